@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.22)
+project(fringeview VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Viewer and reconstructor for raw optical coherence tomography data")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(FRINGEVIEW_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(FRINGEVIEW_VIEWER "Build the viewer, which needs GL" ON)
+option(FRINGEVIEW_TESTS "Build the tests, which need cmocka" OFF)
+option(FRINGEVIEW_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(FRINGEVIEW_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/cuda.cmake)
+
+# What every target of ours is compiled with.
+add_library(fv_options INTERFACE)
+target_include_directories(fv_options INTERFACE app app/include .)
+target_compile_definitions(fv_options INTERFACE
+  FV_VERSION="${PROJECT_VERSION}" FV_HAVE_CUDA=$<BOOL:${FV_HAVE_CUDA}>)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+    -Wno-missing-field-initializers $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+    $<$<BOOL:${FRINGEVIEW_WERROR}>:-Werror>)
+target_compile_options(fv_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${warnings};-fno-math-errno>")
+target_link_libraries(fv_options INTERFACE Threads::Threads m)
+if(FRINGEVIEW_SANITIZE)
+  set(sanitize -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(fv_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize};-g>")
+  target_link_options(fv_options INTERFACE ${sanitize})
+endif()
+
+if(FV_HAVE_CUDA)
+  add_subdirectory(kernels)
+endif()
+add_subdirectory(app)
+if(FRINGEVIEW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/install.cmake OPTIONAL)

@@ -1,0 +1,61 @@
+# The C files of the given folders. Those named *_cuda.c need the toolkit, and those named
+# *_nocuda.c stand in for them without it.
+function(fv_sources out)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  if(FV_HAVE_CUDA)
+    list(FILTER found EXCLUDE REGEX "_nocuda\\.c$")
+  else()
+    list(FILTER found EXCLUDE REGEX "_cuda\\.c$")
+  endif()
+  set(${out} ${found} PARENT_SCOPE)
+endfunction()
+
+# Errors, threads and the platform, of which the library and the program each have a private copy.
+add_library(fv_core STATIC core/error.c core/platform.c core/pool.c)
+set_source_files_properties(core/platform.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+target_link_libraries(fv_core PUBLIC fv_options)
+
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libpng libtiff-4 libzip expat matio inih libzmq)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+# The library's objects. Tests link them, to reach what is hidden in the shared library.
+fv_sources(sources settings io recon phantom)
+add_library(fv_objects OBJECT core/shape.c ${sources})
+target_link_libraries(fv_objects PUBLIC fv_core PkgConfig::FORMATS)
+if(FV_HAVE_CUDA)
+  string(REPLACE ";" " " architectures "${CMAKE_CUDA_ARCHITECTURES}")
+  target_compile_definitions(fv_objects PRIVATE FV_CUDA_ARCHITECTURES="${architectures}")
+  target_link_libraries(fv_objects PUBLIC fv_kernels CUDA::cufft)
+endif()
+
+add_library(fringeview SHARED)
+target_link_libraries(fringeview PRIVATE fv_objects)
+target_link_options(fringeview PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(fringeview PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+fv_sources(sources cli)
+if(NOT FRINGEVIEW_VIEWER)
+  list(FILTER sources EXCLUDE REGEX "/cmd_view\\.c$")
+endif()
+set(commands "")
+foreach(source IN LISTS sources)
+  if(source MATCHES "/cmd_([a-z]+)\\.c$")
+    string(APPEND commands "COMMAND(cli_${CMAKE_MATCH_1})\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT commands.inc CONTENT "${commands}")
+
+add_executable(fv_program main.c ${sources})
+set_target_properties(fv_program PROPERTIES OUTPUT_NAME fringeview)
+target_include_directories(fv_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(fv_program PRIVATE FV_HAVE_VIEWER=$<BOOL:${FRINGEVIEW_VIEWER}>)
+target_link_libraries(fv_program PRIVATE fringeview fv_core PkgConfig::JANSSON)
+if(FV_HAVE_CUDA)
+  target_link_libraries(fv_program PRIVATE fv_kernels)
+endif()
+if(FRINGEVIEW_VIEWER AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/view/CMakeLists.txt)
+  add_subdirectory(view)
+  target_link_libraries(fv_program PRIVATE fv_view)
+endif()

@@ -1,0 +1,35 @@
+/* The recording that a command line names. */
+#include "cli/cli.h"
+#include "core/error.h"
+#include "core/platform.h"
+
+#include <string.h>
+
+fv_status cli_check_output(const cli_args *args, const fv_recording *recording, const char *path,
+                           fv_error *e)
+{
+    for (size_t i = 0; i < args->value_count; i++)
+        if (strcmp(args->values[i].option->key, "settings") == 0 &&
+            fv_path_same(args->values[i].text, path))
+            return fv_fail(e, FV_ERR_FILE,
+                           "%s: it is the --settings file, and inputs are never written; choose "
+                           "another name",
+                           path);
+    return fv_recording_check_output(recording, path, e);
+}
+
+fv_status cli_open(const cli_args *args, fv_recording **out, fv_error *e)
+{
+    FV_TRY(args->file_count
+               ? fv_recording_open(args->files, args->file_count, args->settings, out, e)
+               : fv_phantom_open(args->settings, out, e));
+    const char *path = cli_text(args, "save-settings");
+    fv_status status = path ? cli_check_output(args, *out, path, e) : FV_OK;
+    if (path && status == FV_OK)
+        status = fv_settings_save(fv_recording_settings(*out), path, NULL, e);
+    if (status != FV_OK) {
+        fv_recording_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Filling in an fv_error. */
+#ifndef FV_CORE_ERROR_H
+#define FV_CORE_ERROR_H
+
+#include "fringeview.h"
+
+#define FV_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define FV_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Returns from the caller if `call` fails. */
+#define FV_TRY(call)                                                                               \
+    do {                                                                                           \
+        const fv_status tried = (call);                                                            \
+        if (tried != FV_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
+/* Writes the message and gives `status`. A macro, so that static analysis sees the value. The
+ * arguments may include e->message, to put words around an earlier failure. */
+#define fv_fail(e, status, ...) (fv_describe(e, __VA_ARGS__), (status))
+#define fv_fail_memory(e) fv_fail(e, FV_ERR_MEMORY, "out of memory; close other programs")
+
+void fv_describe(fv_error *e, const char *format, ...) FV_PRINTF(2, 3);
+
+#endif

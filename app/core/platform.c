@@ -1,0 +1,473 @@
+#include "core/platform.h"
+
+#include "core/error.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <math.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char *remedy(int code)
+{
+    switch (code) {
+    case ENOENT:
+    case ENOTDIR:
+        return "check the path";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "check its permissions and those of its folder";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "free some space or choose another disk";
+    case ENAMETOOLONG:
+        return "use a shorter name";
+    default:
+        return "check the file and its disk";
+    }
+}
+
+static fv_status fail_errno(fv_error *e, const char *path, const char *action)
+{
+    const int code = errno;
+    return fv_fail(e, FV_ERR_FILE, "%s: cannot %s: %s; %s", path, action, strerror(code),
+                   remedy(code));
+}
+
+/* ---- Paths ---- */
+
+fv_path_kind fv_path_kind_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return FV_PATH_MISSING;
+    if (S_ISDIR(status.st_mode))
+        return FV_PATH_FOLDER;
+    return S_ISREG(status.st_mode) ? FV_PATH_FILE : FV_PATH_OTHER;
+}
+
+bool fv_path_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+const char *fv_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool fv_path_absolute(const char *path, char out[FV_PATH_MAX])
+{
+    return realpath(path, out) != NULL;
+}
+
+fv_status fv_folder_visit(const char *path, fv_status (*visit)(void *, const char *, fv_error *),
+                          void *user, fv_error *e)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fail_errno(e, path, "list the folder");
+    fv_status status = FV_OK;
+    for (const struct dirent *entry; status == FV_OK && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            status = visit(user, entry->d_name, e);
+    closedir(folder);
+    return status;
+}
+
+/* ---- Reading ---- */
+
+struct fv_file {
+    int descriptor;
+    int64_t size;
+    char path[];
+};
+
+fv_status fv_file_open(const char *path, fv_file **out, fv_error *e)
+{
+    *out = NULL;
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return fail_errno(e, path, "open it");
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(descriptor);
+        return fv_fail(e, FV_ERR_FILE, "%s: not a regular file; name a file on a disk", path);
+    }
+    const size_t path_bytes = strlen(path) + 1;
+    fv_file *f = malloc(sizeof *f + path_bytes);
+    if (!f) {
+        close(descriptor);
+        return fv_fail_memory(e);
+    }
+    f->descriptor = descriptor;
+    f->size = status.st_size;
+    memcpy(f->path, path, path_bytes);
+    *out = f;
+    return FV_OK;
+}
+
+void fv_file_close(fv_file *f)
+{
+    if (f)
+        close(f->descriptor);
+    free(f);
+}
+
+int64_t fv_file_size(const fv_file *f)
+{
+    return f->size;
+}
+
+fv_status fv_file_read(const fv_file *f, int64_t offset, void *into, size_t bytes, fv_error *e)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t got =
+            pread(f->descriptor, (char *)into + done, bytes - done, offset + (int64_t)done);
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0)
+            return fv_fail(e, FV_ERR_FRAME,
+                           "%s: it ends %zu bytes too early; it was cut off, so copy it again",
+                           f->path, bytes - done);
+        else if (errno != EINTR)
+            return fail_errno(e, f->path, "read it");
+    }
+    return FV_OK;
+}
+
+fv_status fv_stdin_read(void *into, size_t bytes, double timeout_s, int64_t *got, fv_error *e)
+{
+    *got = 0;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (poll(&input, 1, (int)ceil(timeout_s * 1e3)) <= 0)
+        return FV_OK;
+    const ssize_t count = read(STDIN_FILENO, into, bytes);
+    if (count < 0)
+        return errno == EINTR || errno == EAGAIN ? FV_OK
+                                                 : fail_errno(e, "standard input", "read it");
+    *got = count ? count : -1;
+    return FV_OK;
+}
+
+/* ---- Writing ---- */
+
+struct fv_draft {
+    int descriptor;
+    bool committed;
+    char *hidden;
+    char path[];
+};
+
+fv_status fv_draft_create(const char *path, fv_draft **out, fv_error *e)
+{
+    *out = NULL;
+    const fv_path_kind kind = fv_path_kind_of(path);
+    if (kind == FV_PATH_FOLDER || kind == FV_PATH_OTHER)
+        return fv_fail(e, FV_ERR_FILE, "%s: cannot write it: it is a %s; name a file", path,
+                       kind == FV_PATH_FOLDER ? "folder" : "device or a pipe");
+    if (kind == FV_PATH_FILE && access(path, W_OK) != 0)
+        return fail_errno(e, path, "replace it");
+    const size_t path_bytes = strlen(path) + 1, hidden_bytes = path_bytes + 64;
+    fv_draft *d = calloc(1, sizeof *d + path_bytes + hidden_bytes);
+    if (!d)
+        return fv_fail_memory(e);
+    memcpy(d->path, path, path_bytes);
+    d->hidden = d->path + path_bytes;
+    unsigned attempt = 0;
+    do {
+        snprintf(d->hidden, hidden_bytes, "%.*s.fringeview-%ld-%p-%u.part",
+                 (int)(fv_path_name(path) - path), path, (long)getpid(), (void *)d, attempt++);
+        d->descriptor = open(d->hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (d->descriptor < 0 && errno == EEXIST);
+    if (d->descriptor < 0) {
+        const fv_status status = fail_errno(e, path, "write it");
+        free(d);
+        return status;
+    }
+    *out = d;
+    return FV_OK;
+}
+
+fv_status fv_draft_write(fv_draft *d, const void *data, size_t bytes, fv_error *e)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t put = write(d->descriptor, (const char *)data + done, bytes - done);
+        if (put >= 0)
+            done += (size_t)put;
+        else if (errno != EINTR)
+            return fail_errno(e, d->path, "write it");
+    }
+    return FV_OK;
+}
+
+const char *fv_draft_path(const fv_draft *d)
+{
+    return d->hidden;
+}
+
+fv_status fv_draft_close(fv_draft *d, fv_error *e)
+{
+    const int descriptor = d->descriptor;
+    d->descriptor = -1;
+    return descriptor < 0 || close(descriptor) == 0 ? FV_OK : fail_errno(e, d->path, "write it");
+}
+
+fv_status fv_draft_commit(fv_draft *d, fv_error *e)
+{
+    /* A network disk reports a failed write only when a descriptor of the file is closed. */
+    const int twin = d->descriptor < 0 ? -1 : dup(d->descriptor);
+    if ((twin >= 0 && close(twin) != 0) || rename(d->hidden, d->path) != 0)
+        return fail_errno(e, d->path, "write it");
+    d->committed = true;
+    return FV_OK;
+}
+
+void fv_draft_destroy(fv_draft *d)
+{
+    if (!d)
+        return;
+    fv_draft_close(d, NULL);
+    if (!d->committed)
+        unlink(d->hidden);
+    free(d);
+}
+
+fv_status fv_file_write(const char *path, const void *data, size_t bytes, fv_error *e)
+{
+    fv_draft *draft;
+    FV_TRY(fv_draft_create(path, &draft, e));
+    fv_status status = fv_draft_write(draft, data, bytes, e);
+    if (status == FV_OK)
+        status = fv_draft_commit(draft, e);
+    fv_draft_destroy(draft);
+    return status;
+}
+
+/* ---- Threads ---- */
+
+struct fv_thread {
+    pthread_t handle;
+    void (*run)(void *);
+    void *user;
+};
+
+static void *run_thread(void *thread)
+{
+    const fv_thread *t = thread;
+    t->run(t->user);
+    return NULL;
+}
+
+fv_status fv_thread_start(void (*run)(void *), void *user, fv_thread **out, fv_error *e)
+{
+    *out = NULL;
+    fv_thread *t = malloc(sizeof *t);
+    if (!t)
+        return fv_fail_memory(e);
+    t->run = run;
+    t->user = user;
+    const int code = pthread_create(&t->handle, NULL, run_thread, t);
+    if (code != 0) {
+        free(t);
+        return fv_fail(e, FV_ERR_MEMORY, "cannot start a thread: %s; lower --threads",
+                       strerror(code));
+    }
+    *out = t;
+    return FV_OK;
+}
+
+void fv_thread_join(fv_thread *t)
+{
+    if (t)
+        pthread_join(t->handle, NULL);
+    free(t);
+}
+
+int fv_cpu_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+struct fv_lock {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+};
+
+fv_status fv_lock_create(fv_lock **out, fv_error *e)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return fv_fail_memory(e);
+    **out = (fv_lock){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    return FV_OK;
+}
+
+void fv_lock_destroy(fv_lock *l)
+{
+    if (!l)
+        return;
+    pthread_cond_destroy(&l->changed);
+    pthread_mutex_destroy(&l->mutex);
+    free(l);
+}
+
+void fv_lock_take(fv_lock *l)
+{
+    pthread_mutex_lock(&l->mutex);
+}
+
+void fv_lock_release(fv_lock *l)
+{
+    pthread_mutex_unlock(&l->mutex);
+}
+
+void fv_lock_wait(fv_lock *l)
+{
+    pthread_cond_wait(&l->changed, &l->mutex);
+}
+
+static struct timespec to_timespec(double seconds)
+{
+    const double whole = floor(seconds);
+    return (struct timespec){.tv_sec = (time_t)whole, .tv_nsec = (long)((seconds - whole) * 1e9)};
+}
+
+void fv_lock_wait_for(fv_lock *l, double timeout_s)
+{
+    const struct timespec until = to_timespec(fv_seconds() + timeout_s);
+    pthread_cond_clockwait(&l->changed, &l->mutex, CLOCK_MONOTONIC, &until);
+}
+
+void fv_lock_wake_all(fv_lock *l)
+{
+    pthread_cond_broadcast(&l->changed);
+}
+
+/* ---- Memory, time and numbers ---- */
+
+void *fv_aligned_create(size_t bytes)
+{
+    return aligned_alloc(64, (bytes + 63) / 64 * 64);
+}
+
+void fv_aligned_destroy(void *memory)
+{
+    free(memory);
+}
+
+size_t fv_peak_memory_bytes(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? (size_t)usage.ru_maxrss * 1024 : 0;
+}
+
+double fv_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void fv_sleep(double seconds)
+{
+    const struct timespec span = to_timespec(fmax(seconds, 0));
+    nanosleep(&span, NULL);
+}
+
+double fv_real_parse(const char *text, char **end)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const double value = strtod_l(text, end, plain);
+    freelocale(plain);
+    return value;
+}
+
+void fv_real_format(double value, char out[32])
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(out, 32, "%.*g", digits, value);
+        if (strtod(out, NULL) == value)
+            break;
+    }
+    uselocale(before);
+    freelocale(plain);
+}
+
+/* ---- For the program ---- */
+
+bool fv_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
+
+void fv_environment_default(const char *name, const char *value)
+{
+    setenv(name, value, 0);
+}
+
+bool fv_program_path(char out[FV_PATH_MAX])
+{
+    return fv_path_absolute("/proc/self/exe", out);
+}
+
+int fv_program_run(const char *const *argv)
+{
+    pid_t child;
+    int status;
+    if (posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ) != 0 ||
+        waitpid(child, &status, 0) < 0)
+        return -1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static sigset_t interrupts(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    return set;
+}
+
+void fv_interrupts_hold(void)
+{
+    const sigset_t set = interrupts();
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool fv_interrupted(double timeout_s)
+{
+    const sigset_t set = interrupts();
+    const struct timespec span = to_timespec(timeout_s);
+    sigset_t pending;
+    if (sigpending(&pending) == 0 &&
+        (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM)))
+        return true;
+    const int taken = timeout_s > 0 ? sigtimedwait(&set, NULL, &span) : -1;
+    if (taken > 0)
+        kill(getpid(), taken); /* waiting took it, so make it pending again */
+    return taken > 0;
+}

@@ -1,0 +1,107 @@
+/* Everything that standard C lacks: files, threads, time, signals. A port replaces platform.c. */
+#ifndef FV_CORE_PLATFORM_H
+#define FV_CORE_PLATFORM_H
+
+#include "fringeview.h"
+
+#include <stdio.h>
+
+#define FV_PATH_MAX 4096
+
+/* ---- Paths ---- */
+
+typedef enum fv_path_kind {
+    FV_PATH_MISSING,
+    FV_PATH_FILE,
+    FV_PATH_FOLDER,
+    FV_PATH_OTHER
+} fv_path_kind;
+
+fv_path_kind fv_path_kind_of(const char *path);
+bool fv_path_same(const char *a,
+                  const char *b);           /* both exist and are one file, through links too */
+const char *fv_path_name(const char *path); /* what follows the last separator */
+bool fv_path_absolute(const char *path, char out[FV_PATH_MAX]); /* of a file that exists */
+
+/* Calls `visit` with each name in the folder, in no order, until one call fails. */
+fv_status fv_folder_visit(const char *path, fv_status (*visit)(void *, const char *, fv_error *),
+                          void *user, fv_error *e);
+
+/* ---- Reading ---- */
+
+typedef struct fv_file fv_file;
+
+fv_status fv_file_open(const char *path, fv_file **out, fv_error *e); /* regular files only */
+void fv_file_close(fv_file *f);
+int64_t fv_file_size(const fv_file *f); /* when it was opened */
+
+/* Reads exactly `bytes`; FV_ERR_FRAME if the file ends first. Threads: any number at once. */
+fv_status fv_file_read(const fv_file *f, int64_t offset, void *into, size_t bytes, fv_error *e);
+
+/* Waits up to `timeout_s` for standard input. *got is 0 after a time-out, and -1 at the end. */
+fv_status fv_stdin_read(void *into, size_t bytes, double timeout_s, int64_t *got, fv_error *e);
+
+/* ---- Writing ---- */
+
+/* A file that takes its name only when it is whole. Until then it is a hidden file beside it. */
+typedef struct fv_draft fv_draft;
+
+fv_status fv_draft_create(const char *path, fv_draft **out, fv_error *e);
+fv_status fv_draft_write(fv_draft *d, const void *data, size_t bytes, fv_error *e); /* appends */
+const char *fv_draft_path(const fv_draft *d); /* for libraries that open the file themselves */
+fv_status fv_draft_close(fv_draft *d, fv_error *e);  /* optional: frees the descriptor early */
+fv_status fv_draft_commit(fv_draft *d, fv_error *e); /* gives it its name; it may be written on */
+void fv_draft_destroy(fv_draft *d);                  /* removes it, unless committed */
+
+/* A whole small file in one call. */
+fv_status fv_file_write(const char *path, const void *data, size_t bytes, fv_error *e);
+
+/* ---- Threads ---- */
+
+typedef struct fv_thread fv_thread;
+
+fv_status fv_thread_start(void (*run)(void *), void *user, fv_thread **out, fv_error *e);
+void fv_thread_join(fv_thread *t); /* and frees it; accepts NULL */
+int fv_cpu_count(void);            /* that this process may use */
+
+/* A mutex with its condition variable. */
+typedef struct fv_lock fv_lock;
+
+fv_status fv_lock_create(fv_lock **out, fv_error *e);
+void fv_lock_destroy(fv_lock *l);
+void fv_lock_take(fv_lock *l);
+void fv_lock_release(fv_lock *l);
+void fv_lock_wait(fv_lock *l);
+void fv_lock_wait_for(fv_lock *l, double timeout_s);
+void fv_lock_wake_all(fv_lock *l);
+
+/* ---- Memory, time and numbers ---- */
+
+void *fv_aligned_create(size_t bytes); /* for the widest vector instructions; NULL on failure */
+void fv_aligned_destroy(void *memory);
+size_t fv_peak_memory_bytes(void);
+
+double fv_seconds(void); /* monotonic, and the same for every process of a machine */
+void fv_sleep(double seconds);
+
+/* strtod, and the shortest text that it reads back exactly, with a point whatever the locale. */
+double fv_real_parse(const char *text, char **end);
+void fv_real_format(double value, char out[32]);
+
+/* ---- For the program; the library leaves the process alone ---- */
+
+bool fv_is_terminal(FILE *stream);
+void fv_environment_default(const char *name, const char *value); /* unless it is set */
+bool fv_program_path(char out[FV_PATH_MAX]);
+
+/* Runs a program to its end, with no shell, and gives its exit status or -1. */
+int fv_program_run(const char *const *argv);
+
+/* Keeps SIGINT and SIGTERM pending, so that work can end in order, and makes a closed pipe or a
+ * size limit a failed write. Call it before any thread starts. */
+void fv_interrupts_hold(void);
+
+/* Whether one is pending, now or within `timeout_s`. Once true, it stays true. */
+bool fv_interrupted(double timeout_s);
+
+#endif

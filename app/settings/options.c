@@ -1,0 +1,146 @@
+/* The option table. The words of a choice are in the order of the enum that they stand for. */
+#include "settings/settings.h"
+
+#include <string.h>
+
+#define FLAG FV_OPTION_FLAG
+#define INTEGER FV_OPTION_INTEGER
+#define REAL FV_OPTION_REAL
+#define CHOICE FV_OPTION_CHOICE
+#define SPAN FV_OPTION_SPAN
+#define CURVE FV_OPTION_CURVE
+#define LAYOUT FV_GROUP_LAYOUT
+#define RECON FV_GROUP_RECON
+#define SCAN FV_GROUP_SCAN
+#define PHYSICAL FV_GROUP_PHYSICAL
+
+/* clang-format off */
+static const fv_option options[] = {
+    /* key, kind, value,
+     * help, min, max, default, group */
+    {"samples", INTEGER, "N",
+     "samples in a line, of one channel", FV_MIN_SAMPLES, FV_MAX_SAMPLES, NULL, LAYOUT},
+    {"lines", INTEGER, "N",
+     "lines in a frame, without background lines", 1, FV_MAX_LINES, NULL, LAYOUT},
+    {"type", CHOICE, "u8|u16|i16|u32|i32|f32|f64|mono12p|mono12packed",
+     "sample type; u16 if only --samples is given", 0, 0, NULL, LAYOUT},
+    {"big-endian", FLAG, "",
+     "samples have their high byte first", 0, 0, "false", LAYOUT},
+    {"header", INTEGER, "BYTES",
+     "bytes to skip at the start of each file", 0, 1e15, "0", LAYOUT},
+    {"frame-header", INTEGER, "BYTES",
+     "bytes to skip before each frame", 0, 1 << 30, "0", LAYOUT},
+    {"background-lines", INTEGER, "N",
+     "background lines before each frame's lines", 0, FV_MAX_LINES, "0", LAYOUT},
+    {"shift", INTEGER, "BITS",
+     "shift whole-number samples to the right", 0, 31, "0", LAYOUT},
+    {"variable", FV_OPTION_TEXT, "NAME",
+     "the MATLAB variable that holds the spectra", 0, 0, NULL, LAYOUT},
+    {"channels", INTEGER, "N",
+     "channels that are interleaved sample by sample", 1, 16, "1", LAYOUT},
+    {"channel", INTEGER, "K",
+     "the channel to use, from 0", 0, 15, "0", LAYOUT},
+    {"kclock", INTEGER, "CHANNEL",
+     "resample each line by the clock fringe in this channel", 0, 15, NULL, LAYOUT},
+    {"crop-samples", SPAN, "A:B",
+     "keep these samples of each line", 0, FV_MAX_SAMPLES, NULL, LAYOUT},
+    {"crop-lines", SPAN, "A:B",
+     "keep these lines of each frame, to drop the fly-back", 0, FV_MAX_LINES, NULL, LAYOUT},
+    {"average-spectra", INTEGER, "N",
+     "average N neighbouring lines before the FFT", 1, FV_MAX_LINES, "1", LAYOUT},
+
+    {"background", CURVE, "recorded|mean|rolling|none|FILE",
+     "what to subtract; by default the first that the frame allows", 0, 0, NULL, RECON},
+    {"rolling-width", INTEGER, "N",
+     "samples in the rolling background, an odd number", 3, FV_MAX_SAMPLES - 1, "65", RECON},
+    {"resample", CURVE, "none|FILE",
+     "the position to read for each sample", 0, 0, NULL, RECON},
+    {"resample-poly", FV_OPTION_LIST, "C0,C1,C2,C3",
+     "those positions as a cubic of t = 0 to 1", 4, 4, NULL, RECON},
+    {"chirp", CURVE, "FILE",
+     "each pixel's wavenumber, in any unit", 0, 0, NULL, RECON},
+    {"wavelengths", CURVE, "FILE|FIRST:LAST",
+     "each pixel's wavelength in nm", 0, 0, NULL, RECON},
+    {"interpolation", CHOICE, "linear|cubic|sinc",
+     "how to read between samples", 0, 0, "cubic", RECON},
+    {"window", CHOICE, "hann|hamming|blackman|tukey|gauss|rect|sine|lanczos|flattop",
+     "the spectral window", 0, 0, "hann", RECON},
+    {"window-center", REAL, "FRACTION",
+     "the window's middle along the line", 0, 1, "0.5", RECON},
+    {"window-width", REAL, "FRACTION",
+     "the window's share of the line", 0.001, 4, "1", RECON},
+    {"dispersion", FV_OPTION_LIST, "D2,D3[,D1]",
+     "phase to remove, in radians at the line's ends", 2, 3, "0,0", RECON},
+    {"fft-size", INTEGER, "M",
+     "pad each line with zeros to this length", FV_MIN_SAMPLES, FV_MAX_FFT_SIZE, NULL, RECON},
+
+    {"output", CHOICE, "db|amplitude|complex|doppler|angio",
+     "what a pixel holds", 0, 0, "db", SCAN},
+    {"depth", SPAN, "A:B",
+     "keep these depths", 0, FV_MAX_FFT_SIZE >> 1, NULL, SCAN},
+    {"average", INTEGER, "N",
+     "average the intensity of each N frames", 1, 1024, "1", SCAN},
+    {"average-lines", INTEGER, "N",
+     "average the intensity of each N neighbouring lines", 1, FV_MAX_LINES, "1", SCAN},
+    {"repeats", INTEGER, "N",
+     "frames recorded at each place, which angio compares", 1, 1024, "1", SCAN},
+    {"flip", FLAG, "",
+     "mirror every second frame, for scans in both directions", 0, 0, "false", SCAN},
+    {"sinusoidal", FLAG, "",
+     "space the lines of a resonant scanner evenly", 0, 0, "false", SCAN},
+    {"fixed-pattern", FLAG, "",
+     "remove horizontal stripes, by minimum variance", 0, 0, "false", SCAN},
+    {"flow-threshold", REAL, "DB",
+     "doppler and angio need a signal this far above the noise", -200, 200, "10", SCAN},
+    {"range", FV_OPTION_PAIR, "LO:HI",
+     "values drawn as black and white; by default from the data", -1e30, 1e30, NULL, SCAN},
+
+    {"depth-step", REAL, "UM",
+     "depth of one unpadded FFT bin in air, in micrometres", 1e-6, 1e6, NULL, PHYSICAL},
+    {"line-step", REAL, "UM",
+     "distance between recorded lines, in micrometres", 1e-6, 1e6, NULL, PHYSICAL},
+    {"frame-step", REAL, "UM",
+     "distance between the places of frames, in micrometres", 1e-6, 1e6, NULL, PHYSICAL},
+    {"refractive-index", REAL, "N",
+     "of the sample; it divides depths and speeds", 1, 5, "1", PHYSICAL},
+    {"center-wavelength", REAL, "NM",
+     "of the source, in nanometres", 100, 20000, NULL, PHYSICAL},
+    {"line-rate", REAL, "HZ",
+     "lines recorded in a second", 1e-3, 1e10, NULL, PHYSICAL},
+
+    {"frames", SPAN, "A:B",
+     "export these frames, B excluded", 0, FV_MAX_FRAMES, NULL, FV_GROUP_EXPORT},
+    {"skip-bad", FLAG, "",
+     "leave out missing or damaged frames", 0, 0, "false", FV_GROUP_EXPORT},
+
+    {"backend", CHOICE, "auto|cuda|cpu",
+     "where to compute", 0, 0, "auto", FV_GROUP_COMPUTE},
+    {"fft", CHOICE, "auto|cufft|fused",
+     "the GPU's transform", 0, 0, "auto", FV_GROUP_COMPUTE},
+    {"threads", INTEGER, "N",
+     "CPU threads; by default one for each core", 1, 1024, NULL, FV_GROUP_COMPUTE},
+};
+/* clang-format on */
+
+size_t fv_option_count(void)
+{
+    return FV_COUNT(options);
+}
+
+const fv_option *fv_option_at(size_t index)
+{
+    return index < FV_COUNT(options) ? &options[index] : NULL;
+}
+
+const fv_option *fv_option_find(const char *key)
+{
+    for (size_t i = 0; key && i < FV_COUNT(options); i++)
+        if (strcmp(options[i].key, key) == 0)
+            return &options[i];
+    return NULL;
+}
+
+bool fv_option_resamples(const fv_option *option)
+{
+    return fv_choice_index("resample|resample-poly|chirp|wavelengths", option->key) >= 0;
+}

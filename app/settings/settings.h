@@ -1,0 +1,45 @@
+/* What the rest of the library needs of settings, beyond the public calls. */
+#ifndef FV_SETTINGS_SETTINGS_H
+#define FV_SETTINGS_SETTINGS_H
+
+#include "core/error.h"
+
+size_t fv_option_count(void);
+
+/* Whether the key is one of the four that give the resampling. */
+bool fv_option_resamples(const fv_option *option);
+
+/* The text that fv_option_parse turns into these numbers. */
+void fv_option_format(const fv_option *option, const fv_numbers *numbers, char *out, size_t size);
+
+/* The index of `word`, in any letter case, among the words of `choices`; -1 if it is none. */
+int fv_choice_index(const char *choices, const char *word);
+
+void fv_notice(const fv_settings *s, const char *format, ...) FV_PRINTF(2, 3);
+
+/* Empty settings that send their notices where those of `like` go. */
+fv_status fv_settings_create_like(const fv_settings *like, fv_settings **out, fv_error *e);
+
+/* fv_settings_set_curve, with the words that messages use for where the curve came from. */
+fv_status fv_settings_set_named_curve(fv_settings *s, const char *key, const char *name,
+                                      const double *values, size_t count, fv_error *e);
+
+/* The curve files that values came from, which no output may replace. Copies and merges keep
+ * them. */
+fv_status fv_settings_add_input(fv_settings *s, const char *path, fv_error *e);
+const char *fv_settings_input(const fv_settings *s, size_t index); /* NULL past the last */
+
+static inline int fv_settings_int(const fv_settings *s, const char *key)
+{
+    return (int)fv_settings_number(s, key);
+}
+
+/* The `threads` setting, or else the number of cores. */
+int fv_settings_threads(const fv_settings *s);
+
+/* A span's start and end within `size` items; all of them if the key is not given. `items` is the
+ * word for them in the message, when the span does not fit. */
+fv_status fv_settings_span(const fv_settings *s, const char *key, int64_t size, const char *items,
+                           int64_t span[2], fv_error *e);
+
+#endif
