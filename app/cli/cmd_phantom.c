@@ -1,0 +1,70 @@
+#include "cli/cli.h"
+#include "core/error.h"
+#include "core/platform.h"
+#include "fringeview_phantom.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static fv_status describe(const cli_args *args, fv_phantom *p, fv_error *e)
+{
+    const int64_t frames = (int64_t)cli_number(args, "frames");
+    const int repeats = (int)cli_number(args, "repeats");
+    if (frames % repeats)
+        return fv_fail(e, FV_ERR_ARG,
+                       "--frames is %" PRId64 "; it counts the repeats too, so it must be a "
+                       "multiple of %d",
+                       frames, repeats);
+    *p = (fv_phantom){.places = frames / repeats,
+                      .motion = cli_number(args, "motion"),
+                      .ideal = cli_number(args, "ideal") != 0,
+                      .seed = (uint32_t)cli_number(args, "seed")};
+    for (size_t i = 0; i < args->value_count; i++)
+        if (strcmp(args->values[i].option->key, "mirrors") == 0) {
+            p->mirrors = args->values[i].numbers.count;
+            memcpy(p->mirror_depths, args->values[i].numbers.at, sizeof p->mirror_depths);
+        }
+    const char *const keys[] = {"samples", "lines", "repeats"};
+    for (size_t i = 0; i < FV_COUNT(keys); i++)
+        FV_TRY(fv_settings_set(args->settings, keys[i], cli_text(args, keys[i]), e));
+    return FV_OK;
+}
+
+static fv_status run(const cli_args *args, fv_error *e)
+{
+    const char *path = cli_text(args, "out");
+    if (!path)
+        return fv_fail(e, FV_ERR_ARG, "phantom needs a file to write, as in -o retina.npy");
+    fv_phantom phantom;
+    FV_TRY(describe(args, &phantom, e));
+    fv_interrupts_hold();
+    cli_progress progress = {0};
+    const fv_status status = fv_phantom_write(
+        &phantom, args->settings, path, cli_text(args, "labels"), cli_progress_step, &progress, e);
+    cli_progress_end(&progress);
+    return status;
+}
+
+/* clang-format off */
+static const fv_option options[] = {
+    {"out", FV_OPTION_TEXT, "OUT", "the file to write: .npy, or else headerless u16"},
+    {"samples", FV_OPTION_INTEGER, "N", "samples in a line", FV_MIN_SAMPLES, FV_MAX_SAMPLES, "1024"},
+    {"lines", FV_OPTION_INTEGER, "N", "lines in a frame", 1, FV_MAX_LINES, "512"},
+    {"frames", FV_OPTION_INTEGER, "N", "frames in all; by default 128 for each repeat", 1, FV_MAX_FRAMES},
+    {"repeats", FV_OPTION_INTEGER, "N", "frames at each place, for angiography", 1, 1024, "1"},
+    {"motion", FV_OPTION_REAL, "BINS", "move each repeat in depth by up to this", 0, FV_MAX_SAMPLES, "0"},
+    {"mirrors", FV_OPTION_LIST, "DEPTH[,DEPTH...]", "up to four mirrors, in bins, in place of the retina", 1, FV_PHANTOM_MAX_MIRRORS},
+    {"ideal", FV_OPTION_FLAG, "", "no chirp and no dispersion", 0, 0, "false"},
+    {"seed", FV_OPTION_INTEGER, "N", "of speckle, noise and motion", 0, UINT32_MAX, "0"},
+    {"labels", FV_OPTION_TEXT, "FILE.npy", "also write what each pixel truly is"},
+    {0},
+};
+/* clang-format on */
+
+const cli_command cli_phantom = {
+    .name = "phantom",
+    .usage = "-o OUT",
+    .summary = "Write the raw spectra of a simulated retina, or of mirrors.",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,333 @@
+/* Each depth of a line gets a random complex reflection. An oversampled FFT turns those into the
+ * field at even wavenumbers, and interpolation gives it at each pixel's own wavenumber. */
+#include "phantom/simulation.h"
+
+#include "phantom/random.h"
+#include "phantom/retina.h"
+#include "settings/settings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PI 3.14159265358979323846
+#define FULL_SCALE 4095
+#define DARK_COUNTS 90
+#define REFERENCE_COUNTS 2500
+#define MIRROR_COUNTS 300
+#define PIGMENT_COUNTS 30 /* the fringe of one of its depths, at 1024 samples */
+#define NOISE_COUNTS 3.5F
+#define TISSUE_OVERLAP 0.7F /* the correlation of the speckle in neighbouring lines */
+#define BLOOD_OVERLAP 0.95F
+
+enum { TISSUE_DRAW, BLOOD_DRAW, NOISE_DRAW, MOTION_DRAW };
+
+static const double dispersion[2] = {18, -4};
+
+typedef struct complex_f {
+    float re, im;
+} complex_f;
+
+/* A pixel reads the field at taps `first` to `first` + 3, which wrap around. */
+typedef struct pixel {
+    int first;
+    float weights[4];
+} pixel;
+
+struct fv_simulation {
+    fv_phantom phantom;
+    int samples, lines, depth, repeats;
+    int size; /* of the FFT */
+    double *chirp, *reference;
+    pixel *pixels;
+    complex_f *twiddles;
+    fv_tree trees[2];
+};
+
+/* What one frame needs for itself. */
+typedef struct scan {
+    double y;
+    fv_crossing *crossings; /* the arteries' for each line, then the veins' */
+    fv_column column;
+    complex_f *tissue, *blood; /* the speckle, which drifts from line to line */
+    complex_f *field, *carrier;
+    float *still; /* the part of the spectrum that is the same in each line */
+    uint64_t tissue_random, blood_random, noise_random;
+} scan;
+
+static complex_f times(complex_f a, complex_f b)
+{
+    return (complex_f){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+static complex_f polar(double length, double angle)
+{
+    return (complex_f){(float)(length * cos(angle)), (float)(length * sin(angle))};
+}
+
+/* Two overlapping diodes and a faint etalon, at u from -1 to 1. */
+static double source_spectrum(double u)
+{
+    const double humps =
+        0.83 * exp(-pow((u + 0.36) / 0.5, 2)) + 0.9 * exp(-pow((u - 0.38) / 0.48, 2));
+    return humps * (1 + 0.008 * sin(75 * u));
+}
+
+static void build_instrument(fv_simulation *s)
+{
+    for (int i = 0; i < s->samples; i++) {
+        const double t = i / (s->samples - 1.0);
+        const double bend = s->phantom.ideal ? 0 : 0.1 * t * (1 - t) * (1.3 - 0.6 * t);
+        s->chirp[i] = i + bend * (s->samples - 1);
+        s->reference[i] = DARK_COUNTS + REFERENCE_COUNTS * source_spectrum(2 * (t + bend) - 1);
+        const double at = s->chirp[i] * s->size / s->samples, f = at - floor(at);
+        s->pixels[i] =
+            (pixel){(int)at - 1 + s->size,
+                    {(float)(-f * (f - 1) * (f - 2) / 6), (float)((f + 1) * (f - 1) * (f - 2) / 2),
+                     (float)(-(f + 1) * f * (f - 2) / 2), (float)((f + 1) * f * (f - 1) / 6)}};
+    }
+    for (int half = 1; half < s->size; half *= 2)
+        for (int i = 0; i < half; i++)
+            s->twiddles[half + i] = polar(1, PI * i / half);
+}
+
+fv_status fv_simulation_create(const fv_phantom *phantom, const fv_shape *shape, int repeats,
+                               fv_simulation **out, fv_error *e)
+{
+    fv_simulation *s = *out = calloc(1, sizeof *s);
+    if (!s)
+        return fv_fail_memory(e);
+    s->phantom = *phantom;
+    s->samples = shape->samples;
+    s->lines = shape->lines;
+    s->depth = shape->samples / 2;
+    s->repeats = repeats;
+    for (s->size = 2; s->size < 2 * s->samples;)
+        s->size *= 2;
+    s->chirp = calloc((size_t)s->samples, sizeof *s->chirp);
+    s->reference = calloc((size_t)s->samples, sizeof *s->reference);
+    s->pixels = calloc((size_t)s->samples, sizeof *s->pixels);
+    s->twiddles = calloc((size_t)s->size, sizeof *s->twiddles);
+    if (!s->chirp || !s->reference || !s->pixels || !s->twiddles) {
+        fv_simulation_destroy(s);
+        *out = NULL;
+        return fv_fail_memory(e);
+    }
+    build_instrument(s);
+    fv_tree_grow(&s->trees[0], false);
+    fv_tree_grow(&s->trees[1], true);
+    return FV_OK;
+}
+
+void fv_simulation_destroy(fv_simulation *s)
+{
+    if (!s)
+        return;
+    free(s->chirp);
+    free(s->reference);
+    free(s->pixels);
+    free(s->twiddles);
+    free(s);
+}
+
+fv_status fv_simulation_describe(const fv_simulation *s, fv_settings *known, fv_error *e)
+{
+    const struct {
+        const char *key;
+        double value;
+    } numbers[] = {
+        {"depth-step", 2 * FV_RANGE_UM / s->samples},
+        {"line-step", 1000 * FV_FIELD_MM / s->lines},
+        {"frame-step", 1000 * FV_FIELD_MM / (double)s->phantom.places},
+        {"center-wavelength", 840},
+        {"line-rate", 70000},
+        {"repeats", s->repeats},
+    };
+    for (size_t i = 0; i < FV_COUNT(numbers); i++)
+        FV_TRY(fv_settings_set_numbers(known, numbers[i].key, &numbers[i].value, 1, e));
+    const size_t count = (size_t)s->samples;
+    FV_TRY(fv_settings_set_named_curve(known, "background", "the phantom's reference", s->reference,
+                                       count, e));
+    if (s->phantom.ideal)
+        return FV_OK;
+    FV_TRY(fv_settings_set_named_curve(known, "chirp", "the phantom's chirp", s->chirp, count, e));
+    return fv_settings_set_numbers(known, "dispersion", dispersion, 2, e);
+}
+
+static void scan_end(scan *c)
+{
+    free(c->crossings);
+    free(c->column.power);
+    free(c->column.labels);
+    free(c->tissue);
+    free(c->blood);
+    free(c->field);
+    free(c->carrier);
+    free(c->still);
+}
+
+static fv_status scan_begin(const fv_simulation *s, int64_t place, scan *c, fv_error *e)
+{
+    const size_t depth = (size_t)s->depth, samples = (size_t)s->samples;
+    *c = (scan){.y = FV_FIELD_MM * ((double)place + 0.5) / (double)s->phantom.places,
+                .crossings = calloc(2 * (size_t)s->lines, sizeof *c->crossings),
+                .column = {s->depth, calloc(depth, sizeof(float)), calloc(depth, 1)},
+                .tissue = calloc(depth, sizeof *c->tissue),
+                .blood = calloc(depth, sizeof *c->blood),
+                .field = calloc((size_t)s->size, sizeof *c->field),
+                .carrier = calloc(samples, sizeof *c->carrier),
+                .still = calloc(samples, sizeof *c->still)};
+    if (!c->crossings || !c->column.power || !c->column.labels || !c->tissue || !c->blood ||
+        !c->field || !c->carrier || !c->still) {
+        scan_end(c);
+        return fv_fail_memory(e);
+    }
+    fv_tree_cross(&s->trees[0], c->y, s->lines, c->crossings);
+    fv_tree_cross(&s->trees[1], c->y, s->lines, c->crossings + s->lines);
+    return FV_OK;
+}
+
+static void look_at_line(const fv_simulation *s, scan *c, int line)
+{
+    const fv_crossing vessels[2] = {c->crossings[line], c->crossings[s->lines + line]};
+    if (!s->phantom.mirrors)
+        fv_retina_column(FV_FIELD_MM * (line + 0.5) / s->lines, c->y, vessels, &c->column);
+}
+
+/* The field is centred on zero frequency, where it interpolates best. The carrier moves it back,
+ * and adds the source spectrum, the dispersion and a shift of `shift` bins. */
+static void prepare_spectrum(const fv_simulation *s, scan *c, double shift)
+{
+    const int middle = s->depth / 2;
+    for (int i = 0; i < s->samples; i++) {
+        const double u = 2 * s->chirp[i] / (s->samples - 1) - 1, source = source_spectrum(u);
+        const double turn = 2 * PI * s->chirp[i] / s->samples;
+        const double phase =
+            shift * turn + (s->phantom.ideal ? 0 : (dispersion[0] + dispersion[1] * u) * u * u);
+        c->carrier[i] =
+            polar(source * PIGMENT_COUNTS * sqrt(1024.0 / s->samples), middle * turn + phase);
+        double still = s->reference[i];
+        for (int m = 0; m < s->phantom.mirrors; m++)
+            still += MIRROR_COUNTS * source * cos(s->phantom.mirror_depths[m] * turn + phase);
+        c->still[i] = (float)still;
+    }
+}
+
+/* One step of a first-order autoregression, whose values keep a mean square of 1. */
+static complex_f drift(complex_f *speckle, complex_f keep, float fresh, uint64_t *random)
+{
+    float draw[2];
+    fv_random_normals(random, draw);
+    const complex_f kept = times(*speckle, keep);
+    return *speckle = (complex_f){kept.re + fresh * draw[0], kept.im + fresh * draw[1]};
+}
+
+static float fresh_share(float overlap)
+{
+    return sqrtf((1 - overlap * overlap) / 2);
+}
+
+static void start_speckle(const fv_simulation *s, scan *c, int64_t frame)
+{
+    c->tissue_random = fv_random_start(s->phantom.seed, TISSUE_DRAW, frame / s->repeats);
+    c->blood_random = fv_random_start(s->phantom.seed, BLOOD_DRAW, frame);
+    c->noise_random = fv_random_start(s->phantom.seed, NOISE_DRAW, frame);
+    for (int z = 0; z < s->depth; z++) {
+        drift(&c->tissue[z], (complex_f){0}, fresh_share(0), &c->tissue_random);
+        drift(&c->blood[z], (complex_f){0}, fresh_share(0), &c->blood_random);
+    }
+}
+
+static void scatter(const fv_simulation *s, scan *c, complex_f bulk)
+{
+    const complex_f still = {TISSUE_OVERLAP, 0};
+    const complex_f artery = polar(BLOOD_OVERLAP, FV_PHANTOM_ARTERY_RAD);
+    const complex_f vein = polar(BLOOD_OVERLAP, FV_PHANTOM_VEIN_RAD);
+    memset(c->field, 0, (size_t)s->size * sizeof *c->field);
+    for (int z = 0; z < s->depth; z++) {
+        const uint8_t label = c->column.labels[z];
+        complex_f speckle =
+            drift(&c->tissue[z], still, fresh_share(TISSUE_OVERLAP), &c->tissue_random);
+        if (label >= FV_PHANTOM_ARTERY)
+            speckle = drift(&c->blood[z], label == FV_PHANTOM_ARTERY ? artery : vein,
+                            fresh_share(BLOOD_OVERLAP), &c->blood_random);
+        const float amplitude = sqrtf(c->column.power[z]);
+        c->field[(z - s->depth / 2 + s->size) & (s->size - 1)] =
+            times(speckle, (complex_f){amplitude * bulk.re, amplitude * bulk.im});
+    }
+}
+
+static void transform(const fv_simulation *s, complex_f *x)
+{
+    for (int i = 1, j = 0; i < s->size; i++) {
+        int bit = s->size >> 1;
+        for (; j & bit; bit >>= 1)
+            j ^= bit;
+        j |= bit;
+        if (i < j) {
+            const complex_f kept = x[i];
+            x[i] = x[j];
+            x[j] = kept;
+        }
+    }
+    for (int half = 1; half < s->size; half *= 2)
+        for (int at = 0; at < s->size; at += 2 * half)
+            for (int i = 0; i < half; i++) {
+                const complex_f a = x[at + i], b = times(x[at + half + i], s->twiddles[half + i]);
+                x[at + i] = (complex_f){a.re + b.re, a.im + b.im};
+                x[at + half + i] = (complex_f){a.re - b.re, a.im - b.im};
+            }
+}
+
+static void detect(const fv_simulation *s, scan *c, uint16_t *raw)
+{
+    float noise[2] = {0};
+    for (int i = 0; i < s->samples; i++) {
+        const pixel *p = &s->pixels[i];
+        complex_f field = {0};
+        for (int tap = 0; tap < 4; tap++) {
+            const complex_f value = c->field[(p->first + tap) & (s->size - 1)];
+            field.re += p->weights[tap] * value.re;
+            field.im += p->weights[tap] * value.im;
+        }
+        if (i % 2 == 0)
+            fv_random_normals(&c->noise_random, noise);
+        const int counts = (int)(c->still[i] + times(field, c->carrier[i]).re +
+                                 NOISE_COUNTS * noise[i % 2] + 0.5F);
+        raw[i] = (uint16_t)(counts < 0 ? 0 : counts > FULL_SCALE ? FULL_SCALE : counts);
+    }
+}
+
+fv_status fv_simulation_frame(const fv_simulation *s, int64_t frame, uint16_t *raw, fv_error *e)
+{
+    scan c;
+    FV_TRY(scan_begin(s, frame / s->repeats, &c, e));
+    const bool moved = s->phantom.motion > 0 && frame % s->repeats;
+    uint64_t random = fv_random_start(s->phantom.seed, MOTION_DRAW, frame);
+    prepare_spectrum(s, &c, moved ? s->phantom.motion * fv_random_signed(&random) : 0);
+    const double sway_phase = PI * fv_random_signed(&random);
+    start_speckle(s, &c, frame);
+    for (int line = 0; line < s->lines; line++) {
+        if (!s->phantom.mirrors) {
+            look_at_line(s, &c, line);
+            scatter(s, &c, polar(1, moved ? PI * sin(sway_phase + 3.0 * line / s->lines) : 0));
+            transform(s, c.field);
+        }
+        detect(s, &c, raw + (size_t)line * (size_t)s->samples);
+    }
+    scan_end(&c);
+    return FV_OK;
+}
+
+fv_status fv_simulation_labels(const fv_simulation *s, int64_t place, uint8_t *labels, fv_error *e)
+{
+    scan c;
+    FV_TRY(scan_begin(s, place, &c, e));
+    for (int line = 0; line < s->lines; line++) {
+        look_at_line(s, &c, line);
+        for (int z = 0; z < s->depth; z++)
+            labels[(size_t)z * (size_t)s->lines + (size_t)line] = c.column.labels[z];
+    }
+    scan_end(&c);
+    return FV_OK;
+}
