@@ -1,0 +1,154 @@
+#include "io/curve.h"
+
+#include "core/platform.h"
+#include "core/shape.h"
+#include "io/text_table.h"
+#include "settings/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct request {
+    fv_settings *settings;
+    const char *key;
+    const char *name;
+    char path[FV_PATH_MAX];
+    const char *variable; /* NULL unless the name is FILE:VARIABLE */
+} request;
+
+static void split_name(request *r)
+{
+    snprintf(r->path, sizeof r->path, "%s", r->name);
+    char *colon = strrchr(r->path, ':');
+    if (!colon || fv_path_kind_of(r->path) != FV_PATH_MISSING)
+        return;
+    *colon = '\0';
+    if (fv_path_kind_of(r->path) == FV_PATH_FILE)
+        r->variable = colon + 1;
+    else
+        *colon = ':';
+}
+
+static bool is_background(const request *r)
+{
+    return strcmp(r->key, "background") == 0;
+}
+
+static fv_status check_lines(const request *r, int64_t lines, fv_error *e)
+{
+    if (lines > 1 && !is_background(r))
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: it holds %" PRId64 " lines, but --%s takes one curve; save that alone",
+                       r->name, lines, r->key);
+    return FV_OK;
+}
+
+static fv_status set_curve(const request *r, const double *values, size_t count, fv_error *e)
+{
+    return fv_settings_set_named_curve(r->settings, r->key, r->name, values, count, e);
+}
+
+static fv_status set_mean_of_table(const request *r, const fv_table *table, fv_error *e)
+{
+    FV_TRY(check_lines(r, (int64_t)table->lines, e));
+    if (table->lines == 1 || table->samples > FV_MAX_SAMPLES)
+        return set_curve(r, table->values, table->samples, e);
+    double *mean = malloc(table->samples * sizeof *mean);
+    if (!mean)
+        return fv_fail_memory(e);
+    const fv_shape shape = {(int)table->samples, (int)table->lines, 0, FV_F64};
+    fv_frame_mean(&shape, table->values, mean);
+    const fv_status status = set_curve(r, mean, table->samples, e);
+    free(mean);
+    return status;
+}
+
+static fv_status load_text(const request *r, fv_error *e)
+{
+    if (r->variable)
+        return fv_fail(e, FV_ERR_ARG, "%s: it is text, which has no variables; leave out ':%s'",
+                       r->path, r->variable);
+    fv_table table;
+    FV_TRY(fv_table_read(r->path, &table, e));
+    const fv_status status = set_mean_of_table(r, &table, e);
+    free(table.values);
+    return status;
+}
+
+static fv_status set_mean_of_recording(const request *r, fv_recording *recording, fv_error *e)
+{
+    const fv_info *info = fv_recording_info(recording);
+    FV_TRY(check_lines(r, info->frames * info->shape.lines, e));
+    const size_t samples = (size_t)info->shape.samples;
+    void *raw = malloc(fv_frame_bytes(&info->shape));
+    double *total = calloc(2 * samples, sizeof *total);
+    fv_status status = raw && total ? FV_OK : fv_fail_memory(e);
+    for (int64_t frame = 0; status == FV_OK && frame < info->frames; frame++) {
+        double *mean = total + samples;
+        status = fv_recording_read(recording, frame, 1, raw, e);
+        if (status == FV_OK)
+            fv_frame_mean(&info->shape, raw, mean);
+        for (size_t i = 0; i < samples; i++)
+            total[i] += mean[i] / (double)info->frames;
+    }
+    if (status == FV_OK)
+        status = set_curve(r, total, samples, e);
+    free(raw);
+    free(total);
+    return status;
+}
+
+/* A recording that has such a curve of its own, as a vendor's file has its chirp, lends that. */
+static fv_status take_from_recording(const request *r, fv_recording *recording, fv_error *e)
+{
+    size_t count;
+    const double *own = fv_settings_curve(fv_recording_settings(recording), r->key, &count);
+    return own && !is_background(r) ? set_curve(r, own, count, e)
+                                    : set_mean_of_recording(r, recording, e);
+}
+
+static fv_status load_recording(const request *r, fv_error *e)
+{
+    fv_settings *layout;
+    fv_recording *recording = NULL;
+    const char *path = r->path;
+    FV_TRY(fv_settings_create_like(r->settings, &layout, e));
+    fv_status status = r->variable ? fv_settings_set(layout, "variable", r->variable, e) : FV_OK;
+    if (status == FV_OK)
+        status = fv_recording_open(&path, 1, layout, &recording, e);
+    if (status == FV_OK)
+        status = take_from_recording(r, recording, e);
+    fv_recording_destroy(recording);
+    fv_settings_destroy(layout);
+    return status;
+}
+
+static fv_status holds_text(const char *path, bool *text, fv_error *e)
+{
+    *text = false;
+    if (fv_path_kind_of(path) == FV_PATH_FOLDER)
+        return FV_OK;
+    fv_file *file;
+    FV_TRY(fv_file_open(path, &file, e));
+    char head[512];
+    const size_t bytes =
+        fv_file_size(file) < (int64_t)sizeof head ? (size_t)fv_file_size(file) : sizeof head;
+    const fv_status status = fv_file_read(file, 0, head, bytes, e);
+    *text = status == FV_OK && fv_text_starts(head, bytes);
+    fv_file_close(file);
+    return status;
+}
+
+fv_status fv_curve_load(fv_settings *s, const char *key, const char *name, fv_error *e)
+{
+    request r = {.settings = s, .key = key, .name = name};
+    split_name(&r);
+    if (fv_path_kind_of(r.path) == FV_PATH_MISSING)
+        return fv_fail(e, FV_ERR_FILE, "%s: no such file; --%s takes %s", name, key,
+                       fv_option_find(key)->value);
+    bool text;
+    FV_TRY(holds_text(r.path, &text, e));
+    FV_TRY(text ? load_text(&r, e) : load_recording(&r, e));
+    return fv_settings_add_input(s, r.path, e);
+}

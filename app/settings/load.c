@@ -1,0 +1,156 @@
+/* Reading a settings file. Its keys are the flags, in whatever section. */
+#include "io/text_table.h"
+#include "settings/file.h"
+#include "settings/settings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void replace_all(char *text, char from, char to)
+{
+    while ((text = strchr(text, from)))
+        *text = to;
+}
+
+/* --fft-size and fft_size are fft-size. */
+static void tidy_key(char *key)
+{
+    const char *start = key + strspn(key, "-");
+    memmove(key, start, strlen(start) + 1);
+    replace_all(key, '_', '-');
+}
+
+/* Drops quotes, and a comment after #. A file may be named "scan #2", so in a path only "# " is. */
+static char *tidy_value(char *value, bool may_be_path)
+{
+    char *close = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (close && strchr("#", close[1 + strspn(close + 1, " \t")])) {
+        *close = '\0';
+        return value + 1;
+    }
+    char *comment = strstr(value, may_be_path ? " # " : "#");
+    if (comment)
+        *comment = '\0';
+    return fv_text_trim(value);
+}
+
+/* 0,5 can mean one thing only, and so can the list 4,5;-1,5. 76,000 stays, and is refused. */
+static void tidy_decimal_commas(char *value, fv_option_kind kind)
+{
+    if (kind == FV_OPTION_LIST && strchr(value, ';')) {
+        replace_all(value, ',', '.');
+        replace_all(value, ';', ',');
+    } else if (kind == FV_OPTION_REAL || kind == FV_OPTION_PAIR) {
+        for (char *comma = value; (comma = strchr(comma, ',')); comma++)
+            if (*value == '0' || strspn(comma + 1, "0123456789") != 3)
+                *comma = '.';
+    }
+}
+
+static fv_status set_listed_curve(const fv_ini *ini, fv_settings *s, const char *key, char *numbers,
+                                  fv_error *e)
+{
+    fv_table table;
+    char name[FV_PATH_MAX];
+    FV_TRY(fv_table_parse(numbers, key, &table, e));
+    snprintf(name, sizeof name, "%s in %s", key, ini->path);
+    const fv_status status =
+        fv_settings_set_named_curve(s, key, name, table.values, table.samples, e);
+    free(table.values);
+    return status;
+}
+
+/* A curve is one of its option's words, two wavelengths, its numbers, or a file. */
+static fv_status set_curve(const fv_ini *ini, fv_settings *s, const fv_option *option, char *value,
+                           fv_error *e)
+{
+    const bool numeric = value[strspn(value, "0123456789+-.,;:eE \t")] == '\0';
+    if (!*value || fv_choice_index(option->value, value) >= 0)
+        return fv_settings_set(s, option->key, value, e);
+    if (numeric && strchr(value, ':')) {
+        tidy_decimal_commas(value, FV_OPTION_PAIR);
+        return fv_settings_set(s, option->key, value, e);
+    }
+    if (numeric && strpbrk(value, ",; \t"))
+        return set_listed_curve(ini, s, option->key, value, e);
+    char path[FV_PATH_MAX];
+    fv_ini_resolve(ini, value, path);
+    return fv_settings_set(s, option->key, path, e);
+}
+
+static fv_status set_entry(const fv_ini *ini, fv_ini_entry *entry, fv_settings *s, fv_error *e)
+{
+    const fv_option *option = fv_option_find(entry->key);
+    if (!option) /* fails, and suggests the nearest key */
+        return fv_settings_set(s, entry->key, entry->value, e);
+    if (fv_settings_given(s, entry->key))
+        return fv_fail(e, FV_ERR_DATA, "'%s' is given a second time; keep one", entry->key);
+    char *value = tidy_value(entry->value, option->kind == FV_OPTION_CURVE);
+    if (option->kind == FV_OPTION_CURVE)
+        return set_curve(ini, s, option, value, e);
+    tidy_decimal_commas(value, option->kind);
+    return fv_settings_set(s, entry->key, value, e);
+}
+
+static bool is_version(const fv_ini_entry *entry)
+{
+    return strcmp(entry->key, "version") == 0;
+}
+
+static fv_status check_version(fv_ini_entry *entry, fv_error *e)
+{
+    char *end, *text = tidy_value(entry->value, false);
+    const double version = fv_real_parse(text, &end);
+    if (*end || !(version >= 1) || version != floor(version))
+        return fv_fail(e, FV_ERR_DATA, "version is '%.40s'; expected %d", text,
+                       FV_SETTINGS_VERSION);
+    if (version > FV_SETTINGS_VERSION)
+        return fv_fail(e, FV_ERR_DATA,
+                       "the file has format version %.40s, which is newer than the version %d that "
+                       "fringeview %s reads; update fringeview",
+                       text, FV_SETTINGS_VERSION, fv_version());
+    return FV_OK;
+}
+
+static fv_status convert(const fv_ini *ini, fv_settings *into, fv_error *e)
+{
+    if (ini->count == 0 && ini->title_lines > 0)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: it has no 'key = value' line; check that it is a settings file",
+                       ini->path);
+    if (ini->title_lines > 0)
+        fv_notice(into, "%s: skipped %d line%s above the first key, as a title", ini->path,
+                  ini->title_lines, ini->title_lines == 1 ? "" : "s");
+    /* The version comes first, since a newer file has keys that are unknown here. */
+    fv_ini_entry *end = ini->entries + ini->count;
+    for (fv_ini_entry *entry = ini->entries; entry < end; entry++) {
+        tidy_key(entry->key);
+        if (is_version(entry))
+            FV_TRY(fv_ini_blame(ini, entry, check_version(entry, e), e));
+    }
+    for (fv_ini_entry *entry = ini->entries; entry < end; entry++)
+        if (!is_version(entry))
+            FV_TRY(fv_ini_blame(ini, entry, set_entry(ini, entry, into, e), e));
+    return FV_OK;
+}
+
+fv_status fv_settings_load(fv_settings *s, const char *path, fv_error *e)
+{
+    if (!s || !path)
+        return fv_fail(e, FV_ERR_ARG, "settings or path is NULL");
+    fv_settings *loaded;
+    fv_ini ini;
+    FV_TRY(fv_settings_create_like(s, &loaded, e));
+    fv_status status = fv_ini_read(path, &ini, e);
+    if (status == FV_OK)
+        status =
+            fv_octproz_wrote(&ini) ? fv_octproz_convert(&ini, loaded, e) : convert(&ini, loaded, e);
+    if (status == FV_OK)
+        status = fv_settings_add_input(loaded, path, e);
+    if (status == FV_OK)
+        status = fv_settings_merge(s, loaded, e);
+    fv_ini_destroy(&ini);
+    fv_settings_destroy(loaded);
+    return status;
+}

@@ -1,0 +1,269 @@
+/* OCTproZ's settings file, which is also the _meta.txt of its recordings, as our settings. */
+#include "io/text.h"
+#include "settings/file.h"
+#include "settings/settings.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SYSTEM "virtual%20oct%20system"
+#define PROCESSING "processing"
+
+/* Keeps the first failure, after which reads give their fall-back and writes do nothing. */
+typedef struct converter {
+    const fv_ini *ini;
+    fv_settings *into;
+    bool used[FV_MAX_INI_ENTRIES];
+    const fv_ini_entry *last; /* read, and so the one that a refused value came from */
+    fv_status status;
+    fv_error *e;
+} converter;
+
+static bool is_in(const fv_ini_entry *entry, const char *section)
+{
+    return strcmp(entry->section, section) == 0 ||
+           (strcmp(section, SYSTEM) == 0 && strcmp(entry->section, "virtual oct system") == 0);
+}
+
+bool fv_octproz_wrote(const fv_ini *ini)
+{
+    /* One of our files may have a [processing] section too, but not with these keys. */
+    bool theirs = false;
+    for (const fv_ini_entry *entry = ini->entries; entry < ini->entries + ini->count; entry++)
+        theirs |= is_in(entry, SYSTEM) ||
+                  (is_in(entry, PROCESSING) &&
+                   fv_choice_index("bitshift|flip_bscans|resampling|windowing|window_type|"
+                                   "dispersion_compensation|background_removal|"
+                                   "fixed_pattern_removal|sinusoidal_scan_correction",
+                                   entry->key) >= 0);
+    return theirs;
+}
+
+/* ---- Reading their keys ---- */
+
+/* The value of a key, less the quotes that Qt puts around some; NULL if it is absent or empty. */
+static char *text_of(converter *c, const char *section, const char *key)
+{
+    char *value = NULL;
+    for (size_t i = 0; i < c->ini->count && c->status == FV_OK; i++) {
+        const fv_ini_entry *entry = &c->ini->entries[i];
+        if (is_in(entry, section) && strcmp(entry->key, key) == 0) {
+            c->used[i] = true;
+            c->last = entry;
+            value = entry->value;
+        }
+    }
+    if (value && *value == '"') {
+        value++;
+        value[strcspn(value, "\"")] = '\0';
+    }
+    return value && *value ? value : NULL;
+}
+
+static void refuse(converter *c, const char *value, const char *expected)
+{
+    fv_describe(c->e, "%s is '%.80s'; expected %s", c->last->key, value, expected);
+    c->status = fv_ini_blame(c->ini, c->last, FV_ERR_DATA, c->e);
+}
+
+static double number_of(converter *c, const char *section, const char *key, double fallback)
+{
+    char *text = text_of(c, section, key), *end;
+    if (!text)
+        return fallback;
+    char *comma = strchr(text, ',');
+    if (comma && !strchr(text, '.'))
+        *comma = '.';
+    const double value = fv_real_parse(text, &end);
+    if (*end == '\0' && isfinite(value))
+        return value;
+    refuse(c, text, "a number");
+    return fallback;
+}
+
+static bool is_on(converter *c, const char *key)
+{
+    const char *text = text_of(c, PROCESSING, key);
+    fv_numbers on = {0};
+    if (text && fv_option_parse(&(fv_option){key, FV_OPTION_FLAG}, text, &on, NULL) != FV_OK)
+        refuse(c, text, "true or false");
+    return on.at[0] != 0;
+}
+
+/* The word that their number stands for. */
+static const char *choice_of(converter *c, const char *key, const char *const *words, int count)
+{
+    const double index = number_of(c, PROCESSING, key, 0);
+    if (index >= 0 && index < count && index == floor(index))
+        return words[(int)index];
+    char expected[32];
+    snprintf(expected, sizeof expected, "0 to %d", count - 1);
+    refuse(c, c->last->value, expected);
+    return words[0];
+}
+
+static void coefficients_of(converter *c, const char *stem, double out[4])
+{
+    for (int i = 0; i < 4; i++) {
+        char key[64];
+        snprintf(key, sizeof key, "%s%d", stem, i);
+        out[i] = number_of(c, PROCESSING, key, 0);
+    }
+}
+
+/* ---- Setting ours ---- */
+
+static void keep(converter *c, fv_status status)
+{
+    c->status = c->last ? fv_ini_blame(c->ini, c->last, status, c->e) : status;
+}
+
+static void set(converter *c, const char *key, const char *text)
+{
+    if (c->status == FV_OK)
+        keep(c, fv_settings_set(c->into, key, text, c->e));
+}
+
+static void set_numbers(converter *c, const char *key, const double *numbers, int count)
+{
+    if (c->status == FV_OK)
+        keep(c, fv_settings_set_numbers(c->into, key, numbers, count, c->e));
+}
+
+static void copy_number(converter *c, const char *section, const char *theirs, const char *ours)
+{
+    const double value = number_of(c, section, theirs, NAN);
+    if (!isnan(value))
+        set_numbers(c, ours, &value, 1);
+}
+
+static void copy_flag(converter *c, const char *theirs, const char *ours)
+{
+    if (is_on(c, theirs))
+        set(c, ours, "true");
+}
+
+/* ---- Stage by stage ---- */
+
+static void convert_layout(converter *c)
+{
+    copy_number(c, SYSTEM, "width", "samples");
+    copy_number(c, SYSTEM, "height", "lines");
+    const double bits = number_of(c, SYSTEM, "bit_depth", NAN);
+    if (bits < 1 || bits > 32)
+        refuse(c, c->last->value, "1 to 32");
+    if (!isnan(bits))
+        set(c, "type", bits <= 8 ? "u8" : bits <= 16 ? "u16" : "u32");
+    if (is_on(c, "bitshift"))
+        set(c, "shift", "4");
+}
+
+static void convert_background(converter *c)
+{
+    const bool rolling = is_on(c, "background_removal");
+    const double half = number_of(c, PROCESSING, "background_removal_window_size", 32);
+    const double width = 2 * half + 1;
+    if (rolling)
+        set_numbers(c, "rolling-width", &width, 1);
+    set(c, "background", rolling ? "rolling" : "none");
+}
+
+/* The path is that of the instrument's computer, so the file is also sought beside the settings. */
+static void convert_custom_curve(converter *c, const char *name)
+{
+    const char *base = name;
+    for (const char *at = name; *at; at++)
+        if (*at == '/' || *at == '\\')
+            base = at + 1;
+    char path[FV_PATH_MAX];
+    fv_ini_resolve(c->ini, name, path);
+    if (fv_path_kind_of(path) != FV_PATH_FILE)
+        fv_ini_resolve(c->ini, base, path);
+    if (c->status != FV_OK)
+        return;
+    if (fv_path_kind_of(path) == FV_PATH_FILE)
+        set(c, "resample", path);
+    else
+        fv_notice(c->into,
+                  "%s: custom_resampling is not carried over, since its curve '%s' is missing; "
+                  "copy the curve beside this file, or give it with --resample",
+                  c->ini->path, name);
+}
+
+static void convert_resampling(converter *c)
+{
+    static const char *const kinds[] = {"linear", "cubic", "sinc"};
+    const bool on = is_on(c, "resampling"), custom = is_on(c, "custom_resampling");
+    const char *interpolation = choice_of(c, "resampling_interpolation", kinds, FV_COUNT(kinds));
+    double poly[4];
+    coefficients_of(c, "resampling_c", poly);
+    if (!on)
+        set(c, "resample", "none");
+    else if (!custom)
+        set_numbers(c, "resample-poly", poly, 4);
+    const char *curve = text_of(c, PROCESSING, "custom_resampling_filepath");
+    if (on && custom)
+        convert_custom_curve(c, curve ? curve : "");
+    if (on)
+        set(c, "interpolation", interpolation);
+}
+
+/* Their phase is a cubic of t = 0 to 1, and ours of u = 2t - 1. Their opposite sign and inverse
+ * transform cancel in the magnitude, where the constant term has no effect. */
+static void convert_dispersion(converter *c)
+{
+    const bool on = is_on(c, "dispersion_compensation");
+    double d[4];
+    coefficients_of(c, "dispersion_compensation_d", d);
+    const double ours[] = {d[2] / 4 + 3 * d[3] / 8, d[3] / 8, d[1] / 2 + d[2] / 2 + 3 * d[3] / 8};
+    if (on)
+        set_numbers(c, "dispersion", ours, 3);
+    else
+        set(c, "dispersion", "0,0");
+}
+
+static void convert_window(converter *c)
+{
+    static const char *const shapes[] = {"hann", "gauss", "sine", "lanczos", "rect", "flattop"};
+    const bool on = is_on(c, "windowing");
+    const char *shape = choice_of(c, "window_type", shapes, FV_COUNT(shapes));
+    set(c, "window", on ? shape : "rect");
+    const double center = number_of(c, PROCESSING, "window_center_position", 0.5);
+    set_numbers(c, "window-center", on ? &center : &(double){0.5}, 1);
+    const double width = number_of(c, PROCESSING, "window_fill_factor", 1);
+    set_numbers(c, "window-width", on ? &width : &(double){1}, 1);
+}
+
+static void report_unused(const converter *c)
+{
+    for (size_t i = 0; i < c->ini->count; i++) {
+        const fv_ini_entry *entry = &c->ini->entries[i];
+        if (c->used[i] || !is_in(entry, PROCESSING) || fv_choice_index("|false", entry->value) >= 0)
+            continue;
+        const bool scale = fv_choice_index("min|max|log|coeff|addend", entry->key) >= 0;
+        fv_notice(c->into, "%s: OCTproZ's %s = %.80s is not carried over%s", c->ini->path,
+                  entry->key, entry->value,
+                  scale ? ", since its scale is not ours; --range sets the contrast" : "");
+    }
+}
+
+fv_status fv_octproz_convert(const fv_ini *ini, fv_settings *into, fv_error *e)
+{
+    converter c = {.ini = ini, .into = into, .e = e};
+    convert_layout(&c);
+    bool processes = false;
+    for (size_t i = 0; i < ini->count; i++)
+        processes |= is_in(&ini->entries[i], PROCESSING);
+    if (processes) {
+        convert_background(&c);
+        convert_resampling(&c);
+        convert_dispersion(&c);
+        convert_window(&c);
+        copy_flag(&c, "flip_bscans", "flip");
+        copy_flag(&c, "sinusoidal_scan_correction", "sinusoidal");
+        copy_flag(&c, "fixed_pattern_removal", "fixed-pattern");
+    }
+    if (c.status == FV_OK)
+        report_unused(&c);
+    return c.status;
+}
