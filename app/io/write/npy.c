@@ -1,30 +1,36 @@
 /* NumPy's .npy, version 1. */
+#include "io/write/npy.h"
+
 #include "io/write/format.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { HEADER_BYTES = 128, PREFIX_BYTES = 10 };
+void fv_npy_header(unsigned char out[FV_NPY_HEADER_BYTES], const char *descr,
+                   const int64_t shape[3])
+{
+    const unsigned char prefix[] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, FV_NPY_HEADER_BYTES - 10,
+                                    0};
+    char text[FV_NPY_HEADER_BYTES - sizeof prefix];
+    snprintf(text, sizeof text,
+             "{'descr': '%s', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 ", %" PRId64
+             "), }",
+             descr, shape[0], shape[1], shape[2]);
+    memset(out, ' ', FV_NPY_HEADER_BYTES);
+    memcpy(out, prefix, sizeof prefix);
+    memcpy(out + sizeof prefix, text, strlen(text));
+    out[FV_NPY_HEADER_BYTES - 1] = '\n';
+}
 
 static void fill_header(const fv_writer *w, unsigned char *header)
 {
-    char text[HEADER_BYTES];
-    const int length =
-        snprintf(text, sizeof text,
-                 "{'descr': '%s', 'fortran_order': False, 'shape': (%" PRId64 ", %d, %d), }",
-                 w->image.output == FV_OUTPUT_COMPLEX ? "<c8" : "<f4", w->written, w->image.depth,
-                 w->image.lines);
-    const unsigned char prefix[PREFIX_BYTES] = {
-        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_BYTES - PREFIX_BYTES, 0};
-    memset(header, ' ', HEADER_BYTES);
-    memcpy(header, prefix, sizeof prefix);
-    memcpy(header + PREFIX_BYTES, text, (size_t)length);
-    header[HEADER_BYTES - 1] = '\n';
+    fv_npy_header(header, w->image.output == FV_OUTPUT_COMPLEX ? "<c8" : "<f4",
+                  (int64_t[]){w->written, w->image.depth, w->image.lines});
 }
 
 const fv_format fv_format_npy = {
     .name = "NumPy",
     .holds_complex = true,
-    .header_bytes = HEADER_BYTES,
+    .header_bytes = FV_NPY_HEADER_BYTES,
     .fill_header = fill_header,
 };
