@@ -1,0 +1,38 @@
+/* What the readers of arrays share: NumPy, MATLAB, TIFF and text. */
+#ifndef FV_IO_FORMATS_ARRAY_H
+#define FV_IO_FORMATS_ARRAY_H
+
+#include "io/formats/formats.h"
+
+/* A stored number, in NumPy's terms. */
+typedef struct fv_element {
+    char kind; /* 'u', 'i' or 'f'; 'c' for complex */
+    size_t bytes;
+} fv_element;
+
+/* The type that holds the element: its own, or i16 for i8 and f64 for 64-bit whole numbers. */
+fv_status fv_element_type(fv_element element, const char *path, fv_type *out, fv_error *e);
+bool fv_element_is_native(fv_element element);
+
+/* Turns `count` elements in the host's order into that type, in place. */
+void fv_elements_widen(fv_element element, void *values, size_t count);
+
+/* Lines that a reader can fetch a run of. Frames of any number of lines are cut from them. */
+typedef struct fv_array {
+    fv_layout layout; /* as the file states it */
+    int64_t lines;    /* in all, background lines included */
+    /* Where every fetch costs a pass over the file, the runs are made long and kept. */
+    enum { FV_FETCH_CHEAP, FV_FETCH_FROM_START, FV_FETCH_WHOLE_FILE } cost;
+    void *state;
+    fv_status (*fetch)(void *state, int64_t first, int64_t count, void *into, fv_error *e);
+    void (*destroy)(void *state);
+} fv_array;
+
+/* Serves the array under the layout flags. Takes over its state, also on failure. */
+fv_status fv_array_open(const fv_probe *p, const fv_array *array, fv_source *out, fv_error *e);
+
+/* The layout of an array with these sizes, slowest first. A single column is one line. */
+fv_status fv_array_layout(const fv_probe *p, const int64_t *sizes, int rank, fv_element element,
+                          fv_array *out, fv_error *e);
+
+#endif

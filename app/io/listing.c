@@ -1,0 +1,155 @@
+/* Which files the names on a command line stand for. */
+#include "io/formats/formats.h"
+#include "settings/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_KINDS 64
+
+typedef struct listing {
+    const char *folder;
+    fv_paths files;
+} listing;
+
+/* Settings, and what systems and instruments leave beside the frames. */
+static bool is_companion(const char *name)
+{
+    static const char *const endings[] = {".ini", "_meta.txt", "thumbs.db", "~"};
+    for (size_t i = 0; i < FV_COUNT(endings); i++)
+        if (fv_name_ends(name, endings[i]))
+            return true;
+    return name[0] == '.' || fv_name_starts(name, "raw_bg_");
+}
+
+static fv_status list_entry(void *user, const char *name, fv_error *e)
+{
+    listing *l = user;
+    char path[FV_PATH_MAX];
+    snprintf(path, sizeof path, "%s%s%s", l->folder, fv_name_ends(l->folder, "/") ? "" : "/", name);
+    if (is_companion(name) || fv_path_kind_of(path) == FV_PATH_FOLDER)
+        return FV_OK;
+    return fv_paths_add(&l->files, path, e);
+}
+
+/* Files of one kind share the first letters of their ending, as .tif and .TIFF do. An ending that
+ * is a number counts as none. */
+typedef struct kind {
+    char ending[5];
+    int64_t bytes;
+} kind;
+
+static kind kind_of(const char *path)
+{
+    kind k = {"", 0};
+    const char *dot = strrchr(fv_path_name(path), '.');
+    if (dot && dot[1 + strspn(dot + 1, "0123456789")])
+        snprintf(k.ending, sizeof k.ending, "%s", dot);
+    return k;
+}
+
+static bool same_kind(kind a, kind b)
+{
+    return strlen(a.ending) == strlen(b.ending) && fv_name_starts(a.ending, b.ending);
+}
+
+/* The kind that holds the most bytes of spectra. */
+static kind main_kind(const fv_paths *files)
+{
+    kind kinds[MAX_KINDS] = {0};
+    size_t count = 0, best = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        const kind mine = kind_of(files->at[i]);
+        size_t k = 0;
+        while (k < count && !same_kind(kinds[k], mine))
+            k++;
+        if (k == MAX_KINDS || fv_path_holds_images(files->at[i]))
+            continue;
+        if (k == count)
+            kinds[count++] = mine;
+        kinds[k].bytes += fv_path_bytes(files->at[i]);
+        best = kinds[k].bytes > kinds[best].bytes ? k : best;
+    }
+    return count ? kinds[best] : kind_of(files->at[0]);
+}
+
+/* Adds the folder's files of its main kind. Finished images stay only if there is nothing else,
+ * so that opening them says what they are. */
+static fv_status add_frames(fv_paths *list, const listing *l, const fv_settings *settings,
+                            fv_error *e)
+{
+    const kind wanted = main_kind(&l->files);
+    const size_t before = list->count;
+    const char *stray = NULL;
+    for (size_t i = 0; i < l->files.count; i++) {
+        const char *path = l->files.at[i];
+        if (same_kind(kind_of(path), wanted) && !fv_path_holds_images(path))
+            FV_TRY(fv_paths_add(list, path, e));
+        else
+            stray = path;
+    }
+    if (list->count == before)
+        return fv_paths_add(list, l->files.at[0], e);
+    if (stray)
+        fv_notice(settings,
+                  "%s: left out %zu of its %zu files, such as %s, which are of another kind; to "
+                  "choose, name the files",
+                  l->folder, l->files.count - (list->count - before), l->files.count,
+                  fv_path_name(stray));
+    return FV_OK;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return fv_natural_compare(*(char *const *)a, *(char *const *)b);
+}
+
+static fv_status add_folder(fv_paths *list, const char *folder, const fv_settings *settings,
+                            fv_error *e)
+{
+    listing l = {.folder = folder};
+    fv_status status = fv_folder_visit(folder, list_entry, &l, e);
+    if (status == FV_OK && l.files.count == 0)
+        status = fv_fail(e, FV_ERR_DATA,
+                         "%s: the folder is empty of recordings; name a file, or the folder that "
+                         "holds the frames",
+                         folder);
+    if (status == FV_OK) {
+        qsort(l.files.at, l.files.count, sizeof *l.files.at, by_name);
+        status = add_frames(list, &l, settings, e);
+    }
+    fv_paths_clear(&l.files);
+    return status;
+}
+
+/* A pattern such as scan* also matches companions. They count only when nothing else is named. */
+static bool names_frames(const char *const *named, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!is_companion(fv_path_name(named[i])))
+            return true;
+    return false;
+}
+
+fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count,
+                          const fv_settings *settings, fv_error *e)
+{
+    const bool has_frames = names_frames(named, count);
+    for (size_t i = 0; i < count; i++) {
+        const fv_path_kind found = fv_path_kind_of(named[i]);
+        char header[FV_PATH_MAX];
+        if (found == FV_PATH_MISSING)
+            return fv_fail(e, FV_ERR_FILE,
+                           "%s: cannot open it: No such file or directory; check the path, and the "
+                           "permissions of its folder",
+                           named[i]);
+        if (found == FV_PATH_FOLDER && fv_thorlabs_header_in(named[i], header))
+            FV_TRY(fv_paths_add(list, header, e));
+        else if (found == FV_PATH_FOLDER)
+            FV_TRY(add_folder(list, named[i], settings, e));
+        else if (!has_frames || !is_companion(fv_path_name(named[i])))
+            FV_TRY(fv_paths_add(list, named[i], e));
+    }
+    qsort(list->at, list->count, sizeof *list->at, by_name);
+    return FV_OK;
+}

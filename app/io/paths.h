@@ -1,0 +1,35 @@
+/* Lists of paths, and which files the names on a command line stand for. */
+#ifndef FV_IO_PATHS_H
+#define FV_IO_PATHS_H
+
+#include "core/platform.h"
+
+#define FV_SIDECAR_ENDING ".fringeview.ini"
+#define FV_EXPORT_RECORD_ENDING ".settings.ini"
+
+/* Start from {0}. */
+typedef struct fv_paths {
+    char **at;
+    size_t count, room;
+} fv_paths;
+
+fv_status fv_paths_add(fv_paths *list, const char *path, fv_error *e); /* copies it */
+void fv_paths_clear(fv_paths *list);
+
+/* Adds the files that `named` stand for, in natural order. A folder stands for its frames, unless
+ * it is a recording of its own. Notices go to `settings`. */
+fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count,
+                          const fv_settings *settings, fv_error *e);
+
+/* As strcmp, but runs of digits compare as numbers and letter case only breaks ties. */
+int fv_natural_compare(const char *a, const char *b);
+
+bool fv_name_starts(const char *text, const char *start); /* in any letter case */
+bool fv_name_ends(const char *text, const char *ending);  /* in any letter case */
+
+int64_t fv_path_bytes(const char *path); /* a file's size; 0 if it cannot be opened */
+
+/* Whether `path`, less its last `drop` bytes and with `ending`, is a file; `out` gets that name. */
+bool fv_path_sibling(const char *path, size_t drop, const char *ending, char out[FV_PATH_MAX]);
+
+#endif

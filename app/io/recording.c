@@ -1,0 +1,242 @@
+/* A source with its settings and its decoder: what the public calls work on. */
+#include "io/decode.h"
+#include "io/formats/formats.h"
+#include "io/series.h"
+#include "settings/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct fv_recording {
+    fv_info info;
+    fv_source source;
+    fv_decoder decoder;
+    fv_settings *settings;
+    fv_lock *lock;          /* NULL if the source is concurrent */
+    fv_paths files, inputs; /* those with frames, and all others that were read */
+    char name[FV_PATH_MAX];
+};
+
+void fv_source_clear(fv_source *source)
+{
+    if (source->destroy)
+        source->destroy(source->state);
+    fv_settings_destroy(source->known);
+    *source = (fv_source){0};
+}
+
+void fv_recording_destroy(fv_recording *r)
+{
+    if (!r)
+        return;
+    fv_source_clear(&r->source);
+    fv_settings_destroy(r->settings);
+    fv_lock_destroy(r->lock);
+    fv_paths_clear(&r->files);
+    fv_paths_clear(&r->inputs);
+    free(r);
+}
+
+/* What the source knows, under what the user gave. */
+static fv_status merge_settings(fv_recording *r, const fv_settings *given, fv_error *e)
+{
+    const fv_settings *known = r->source.known;
+    FV_TRY(fv_settings_create_like(given, &r->settings, e));
+    if (known)
+        FV_TRY(fv_settings_merge(r->settings, known, e));
+    const fv_option *option;
+    for (size_t i = 0; fv_settings_given(given, "kclock") && (option = fv_option_at(i)); i++)
+        if (fv_option_resamples(option))
+            fv_settings_unset(r->settings, option->key); /* the clock takes its place */
+    FV_TRY(fv_settings_merge(r->settings, given, e));
+
+    size_t count;
+    const double *recorded = known ? fv_settings_curve(known, "background", &count) : NULL;
+    if (recorded && strcmp(fv_settings_text(given, "background"), "recorded") == 0)
+        return fv_settings_set_named_curve(
+            r->settings, "background", fv_settings_text(known, "background"), recorded, count, e);
+    return FV_OK;
+}
+
+/* Fewer samples span less of the spectrum, which makes each bin deeper. */
+static fv_status crop_depth_step(fv_recording *r, const fv_settings *given, fv_error *e)
+{
+    const fv_decoder *d = &r->decoder;
+    const int samples = d->stored.samples / d->channels;
+    if (samples == d->shape.samples || !fv_settings_given(r->settings, "depth-step") ||
+        fv_settings_given(given, "depth-step"))
+        return FV_OK;
+    const double step = fv_settings_number(r->settings, "depth-step") * samples / d->shape.samples;
+    fv_settings_unset(r->settings, "depth-step");
+    return fv_know_number(r->settings, "depth-step", step, e);
+}
+
+static fv_status apply_settings(fv_recording *r, const fv_settings *given, fv_error *e)
+{
+    const fv_source *source = &r->source;
+    if (source->info.frames > FV_MAX_FRAMES)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: %" PRId64 " frames are past the limit of %d; give more --lines",
+                       r->name, source->info.frames, FV_MAX_FRAMES);
+    FV_TRY(merge_settings(r, given, e));
+    FV_TRY(fv_decoder_init(&r->decoder, &source->info.shape, source->big_endian, r->settings,
+                           r->name, e));
+    FV_TRY(fv_decoder_crop_curves(&r->decoder, r->settings, e));
+    FV_TRY(crop_depth_step(r, given, e));
+    r->info = source->info;
+    r->info.name = r->name;
+    r->info.shape = r->decoder.shape;
+    r->info.stored_type = source->info.shape.type;
+    return source->concurrent ? FV_OK : fv_lock_create(&r->lock, e);
+}
+
+static fv_status hand_over(fv_recording *r, fv_status status, fv_recording **out)
+{
+    *out = status == FV_OK ? r : NULL;
+    if (status != FV_OK)
+        fv_recording_destroy(r);
+    return status;
+}
+
+fv_status fv_recording_from_source(const fv_source *source, const fv_settings *settings,
+                                   fv_recording **out, fv_error *e)
+{
+    fv_source taken = *source;
+    fv_recording *r = calloc(1, sizeof *r);
+    if (!r) {
+        fv_source_clear(&taken);
+        return hand_over(NULL, fv_fail_memory(e), out);
+    }
+    r->source = taken;
+    snprintf(r->name, sizeof r->name, "%s", source->info.name);
+    return hand_over(r, apply_settings(r, settings, e), out);
+}
+
+fv_status fv_recording_open_bare(const char *path, const fv_settings *settings, fv_recording **out,
+                                 fv_error *e)
+{
+    fv_recording *r = calloc(1, sizeof *r);
+    if (!r)
+        return hand_over(NULL, fv_fail_memory(e), out);
+    snprintf(r->name, sizeof r->name, "%s", path);
+    const fv_status status =
+        fv_format_open(&(fv_request){r->name, settings, .bare = true}, &r->source, e);
+    return hand_over(r, status == FV_OK ? apply_settings(r, settings, e) : status, out);
+}
+
+/* The settings file beside the recording, if there is one, under the user's settings. */
+static fv_status load_sidecar(fv_recording *r, fv_settings *into, fv_error *e)
+{
+    char path[FV_PATH_MAX];
+    if (!fv_path_sibling(r->name, fv_name_ends(r->name, "/"), FV_SIDECAR_ENDING, path) &&
+        !fv_path_sibling(r->files.at[0], 0, FV_SIDECAR_ENDING, path))
+        return FV_OK;
+    fv_notice(into, "using the settings in %s", path);
+    FV_TRY(fv_settings_load(into, path, e));
+    return fv_paths_add(&r->inputs, path, e);
+}
+
+static fv_status open_paths(fv_recording *r, const char *const *paths, size_t count,
+                            const fv_settings *settings, fv_settings *given, fv_error *e)
+{
+    snprintf(r->name, sizeof r->name, "%s", paths[0]);
+    FV_TRY(fv_paths_expand(&r->files, paths, count, given, e));
+    FV_TRY(load_sidecar(r, given, e));
+    if (settings)
+        FV_TRY(fv_settings_merge(given, settings, e));
+    FV_TRY(fv_series_open(&r->files, given, &r->inputs, &r->source, e));
+    return apply_settings(r, given, e);
+}
+
+fv_status fv_recording_open(const char *const *paths, size_t count, const fv_settings *settings,
+                            fv_recording **out, fv_error *e)
+{
+    if (!out)
+        return fv_fail(e, FV_ERR_ARG, "out is NULL");
+    *out = NULL;
+    if (!paths || count == 0)
+        return fv_fail(e, FV_ERR_ARG, "paths is empty; expected a file or a folder");
+    for (size_t i = 0; i < count; i++)
+        if (!paths[i])
+            return fv_fail(e, FV_ERR_ARG, "paths[%zu] is NULL", i);
+    fv_settings *given;
+    FV_TRY(settings ? fv_settings_create_like(settings, &given, e) : fv_settings_create(&given, e));
+    fv_recording *r = calloc(1, sizeof *r);
+    const fv_status status =
+        r ? open_paths(r, paths, count, settings, given, e) : fv_fail_memory(e);
+    fv_settings_destroy(given);
+    return hand_over(r, status, out);
+}
+
+const fv_info *fv_recording_info(const fv_recording *r)
+{
+    return &r->info;
+}
+
+const fv_settings *fv_recording_settings(const fv_recording *r)
+{
+    return r->settings;
+}
+
+static fv_status read_frame(fv_recording *r, int64_t frame, void *stored, void *raw, fv_error *e)
+{
+    if (r->lock)
+        fv_lock_take(r->lock);
+    fv_status status = r->source.read(r->source.state, frame, stored, e);
+    if (r->lock)
+        fv_lock_release(r->lock);
+    if (status == FV_OK)
+        status = fv_decode(&r->decoder, stored, raw, e);
+    if (status == FV_OK || status == FV_ERR_MEMORY)
+        return status;
+    return fv_fail(e, FV_ERR_FRAME, "frame %" PRId64 ": %s", frame, e->message);
+}
+
+fv_status fv_recording_read(fv_recording *r, int64_t first, int64_t frames, void *raw, fv_error *e)
+{
+    if (!r || !raw)
+        return fv_fail(e, FV_ERR_ARG, "recording or raw is NULL");
+    if (first < 0 || frames < 0 || first > r->info.frames || frames > r->info.frames - first)
+        return fv_fail(e, FV_ERR_ARG,
+                       "%s: cannot read %" PRId64 " frames from frame %" PRId64
+                       " on; its frames are 0:%" PRId64,
+                       r->name, frames, first, r->info.frames);
+    fv_error unheard;
+    void *stored = r->decoder.in_place ? NULL : malloc(r->decoder.stored_bytes);
+    if (!stored && !r->decoder.in_place)
+        return fv_fail_memory(e);
+    fv_status status = FV_OK;
+    for (int64_t i = 0; i < frames && status == FV_OK; i++) {
+        char *into = (char *)raw + (size_t)i * fv_frame_bytes(&r->info.shape);
+        status = read_frame(r, first + i, stored ? stored : into, into, e ? e : &unheard);
+    }
+    free(stored);
+    return status;
+}
+
+static bool is_among(const fv_paths *list, const char *path)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (fv_path_same(list->at[i], path))
+            return true;
+    return false;
+}
+
+fv_status fv_recording_check_output(const fv_recording *r, const char *path, fv_error *e)
+{
+    if (!r || !path)
+        return fv_fail(e, FV_ERR_ARG, "recording or path is NULL");
+    if (fv_path_kind_of(path) == FV_PATH_MISSING)
+        return FV_OK;
+    bool input = is_among(&r->files, path) || is_among(&r->inputs, path);
+    const char *curve;
+    for (size_t i = 0; !input && (curve = fv_settings_input(r->settings, i)); i++)
+        input = fv_path_same(curve, path);
+    if (input)
+        return fv_fail(e, FV_ERR_FILE,
+                       "%s: it is one of the inputs, and inputs are never written; choose another "
+                       "name",
+                       path);
+    return FV_OK;
+}
