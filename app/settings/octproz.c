@@ -1,5 +1,4 @@
 /* OCTproZ's settings file, which is also the _meta.txt of its recordings, as our settings. */
-#include "io/text.h"
 #include "settings/file.h"
 #include "settings/settings.h"
 
@@ -23,20 +22,6 @@ static bool is_in(const fv_ini_entry *entry, const char *section)
 {
     return strcmp(entry->section, section) == 0 ||
            (strcmp(section, SYSTEM) == 0 && strcmp(entry->section, "virtual oct system") == 0);
-}
-
-bool fv_octproz_wrote(const fv_ini *ini)
-{
-    /* One of our files may have a [processing] section too, but not with these keys. */
-    bool theirs = false;
-    for (const fv_ini_entry *entry = ini->entries; entry < ini->entries + ini->count; entry++)
-        theirs |= is_in(entry, SYSTEM) ||
-                  (is_in(entry, PROCESSING) &&
-                   fv_choice_index("bitshift|flip_bscans|resampling|windowing|window_type|"
-                                   "dispersion_compensation|background_removal|"
-                                   "fixed_pattern_removal|sinusoidal_scan_correction",
-                                   entry->key) >= 0);
-    return theirs;
 }
 
 /* ---- Reading their keys ---- */
@@ -137,12 +122,6 @@ static void copy_number(converter *c, const char *section, const char *theirs, c
         set_numbers(c, ours, &value, 1);
 }
 
-static void copy_flag(converter *c, const char *theirs, const char *ours)
-{
-    if (is_on(c, theirs))
-        set(c, ours, "true");
-}
-
 /* ---- Stage by stage ---- */
 
 static void convert_layout(converter *c)
@@ -154,18 +133,20 @@ static void convert_layout(converter *c)
         refuse(c, c->last->value, "1 to 32");
     if (!isnan(bits))
         set(c, "type", bits <= 8 ? "u8" : bits <= 16 ? "u16" : "u32");
-    if (is_on(c, "bitshift"))
+}
+
+static void convert_shift(converter *c, bool on)
+{
+    if (on)
         set(c, "shift", "4");
 }
 
-static void convert_background(converter *c)
+static void convert_background(converter *c, bool on)
 {
-    const bool rolling = is_on(c, "background_removal");
-    const double half = number_of(c, PROCESSING, "background_removal_window_size", 32);
-    const double width = 2 * half + 1;
-    if (rolling)
+    const double width = 2 * number_of(c, PROCESSING, "background_removal_window_size", 32) + 1;
+    if (on)
         set_numbers(c, "rolling-width", &width, 1);
-    set(c, "background", rolling ? "rolling" : "none");
+    set(c, "background", on ? "rolling" : "none");
 }
 
 /* The path is that of the instrument's computer, so the file is also sought beside the settings. */
@@ -190,10 +171,10 @@ static void convert_custom_curve(converter *c, const char *name)
                   c->ini->path, name);
 }
 
-static void convert_resampling(converter *c)
+static void convert_resampling(converter *c, bool on)
 {
     static const char *const kinds[] = {"linear", "cubic", "sinc"};
-    const bool on = is_on(c, "resampling"), custom = is_on(c, "custom_resampling");
+    const bool custom = is_on(c, "custom_resampling");
     const char *interpolation = choice_of(c, "resampling_interpolation", kinds, FV_COUNT(kinds));
     double poly[4];
     coefficients_of(c, "resampling_c", poly);
@@ -210,9 +191,8 @@ static void convert_resampling(converter *c)
 
 /* Their phase is a cubic of t = 0 to 1, and ours of u = 2t - 1. Their opposite sign and inverse
  * transform cancel in the magnitude, where the constant term has no effect. */
-static void convert_dispersion(converter *c)
+static void convert_dispersion(converter *c, bool on)
 {
-    const bool on = is_on(c, "dispersion_compensation");
     double d[4];
     coefficients_of(c, "dispersion_compensation_d", d);
     const double ours[] = {d[2] / 4 + 3 * d[3] / 8, d[3] / 8, d[1] / 2 + d[2] / 2 + 3 * d[3] / 8};
@@ -222,10 +202,9 @@ static void convert_dispersion(converter *c)
         set(c, "dispersion", "0,0");
 }
 
-static void convert_window(converter *c)
+static void convert_window(converter *c, bool on)
 {
     static const char *const shapes[] = {"hann", "gauss", "sine", "lanczos", "rect", "flattop"};
-    const bool on = is_on(c, "windowing");
     const char *shape = choice_of(c, "window_type", shapes, FV_COUNT(shapes));
     set(c, "window", on ? shape : "rect");
     const double center = number_of(c, PROCESSING, "window_center_position", 0.5);
@@ -234,35 +213,98 @@ static void convert_window(converter *c)
     set_numbers(c, "window-width", on ? &width : &(double){1}, 1);
 }
 
+static void convert_flip(converter *c, bool on)
+{
+    set(c, "flip", on ? "true" : "false");
+}
+
+static void convert_sinusoidal(converter *c, bool on)
+{
+    set(c, "sinusoidal", on ? "true" : "false");
+}
+
+static void convert_fixed_pattern(converter *c, bool on)
+{
+    const bool each_time = is_on(c, "fixed_pattern_removal_continuously");
+    const double frames = number_of(c, PROCESSING, "fixed_pattern_removal_bscans", 1);
+    set(c, "fixed-pattern", on ? "true" : "false");
+    if (on && (!each_time || frames != 1))
+        fv_notice(c->into,
+                  "%s: OCTproZ's fixed_pattern_removal_continuously and _bscans are not carried "
+                  "over; the pattern is found anew in each frame",
+                  c->ini->path);
+}
+
+static void convert_image_background(converter *c, bool on)
+{
+    text_of(c, PROCESSING, "post_processing_background_removal_offset");
+    text_of(c, PROCESSING, "post_processing_background_removal_weight");
+    if (on)
+        fv_notice(c->into,
+                  "%s: OCTproZ's post_processing_background_removal is not carried over; "
+                  "--fixed-pattern removes stripes too",
+                  c->ini->path);
+}
+
+/* Each stage has a switch. One that the file does not mention keeps our default. */
+static const struct {
+    const char *key;
+    void (*convert)(converter *c, bool on);
+} stages[] = {
+    {"bitshift", convert_shift},
+    {"background_removal", convert_background},
+    {"resampling", convert_resampling},
+    {"dispersion_compensation", convert_dispersion},
+    {"windowing", convert_window},
+    {"flip_bscans", convert_flip},
+    {"sinusoidal_scan_correction", convert_sinusoidal},
+    {"fixed_pattern_removal", convert_fixed_pattern},
+    {"post_processing_background_removal", convert_image_background},
+};
+
+/* Whether a setting that we lack changes their picture. */
+static bool has_effect(const fv_ini_entry *entry)
+{
+    if (is_in(entry, SYSTEM))
+        return strcmp(entry->key, "bscan_offset") == 0 && strcmp(entry->value, "0") != 0;
+    const char *idle = strcmp(entry->key, "log") == 0      ? "true"
+                       : strcmp(entry->key, "coeff") == 0  ? "1"
+                       : strcmp(entry->key, "addend") == 0 ? "0"
+                                                           : "|false";
+    return is_in(entry, PROCESSING) && fv_choice_index(idle, entry->value) < 0;
+}
+
 static void report_unused(const converter *c)
 {
     for (size_t i = 0; i < c->ini->count; i++) {
         const fv_ini_entry *entry = &c->ini->entries[i];
-        if (c->used[i] || !is_in(entry, PROCESSING) || fv_choice_index("|false", entry->value) >= 0)
-            continue;
         const bool scale = fv_choice_index("min|max|log|coeff|addend", entry->key) >= 0;
-        fv_notice(c->into, "%s: OCTproZ's %s = %.80s is not carried over%s", c->ini->path,
-                  entry->key, entry->value,
-                  scale ? ", since its scale is not ours; --range sets the contrast" : "");
+        if (!c->used[i] && has_effect(entry))
+            fv_notice(c->into, "%s: OCTproZ's %s = %.80s is not carried over%s", c->ini->path,
+                      entry->key, entry->value,
+                      scale ? "; --range and --output set our scale" : "");
     }
+}
+
+bool fv_octproz_wrote(const fv_ini *ini)
+{
+    /* One of our files may have a [processing] section too, but not with their switches. */
+    bool theirs = false;
+    for (const fv_ini_entry *entry = ini->entries; entry < ini->entries + ini->count; entry++) {
+        theirs |= is_in(entry, SYSTEM);
+        for (size_t i = 0; i < FV_COUNT(stages); i++)
+            theirs |= is_in(entry, PROCESSING) && strcmp(entry->key, stages[i].key) == 0;
+    }
+    return theirs;
 }
 
 fv_status fv_octproz_convert(const fv_ini *ini, fv_settings *into, fv_error *e)
 {
     converter c = {.ini = ini, .into = into, .e = e};
     convert_layout(&c);
-    bool processes = false;
-    for (size_t i = 0; i < ini->count; i++)
-        processes |= is_in(&ini->entries[i], PROCESSING);
-    if (processes) {
-        convert_background(&c);
-        convert_resampling(&c);
-        convert_dispersion(&c);
-        convert_window(&c);
-        copy_flag(&c, "flip_bscans", "flip");
-        copy_flag(&c, "sinusoidal_scan_correction", "sinusoidal");
-        copy_flag(&c, "fixed_pattern_removal", "fixed-pattern");
-    }
+    for (size_t i = 0; i < FV_COUNT(stages); i++)
+        if (text_of(&c, PROCESSING, stages[i].key))
+            stages[i].convert(&c, is_on(&c, stages[i].key));
     if (c.status == FV_OK)
         report_unused(&c);
     return c.status;

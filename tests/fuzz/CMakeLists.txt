@@ -1,0 +1,15 @@
+# Each fuzz_NAME.c is a libFuzzer target, which ./run builds. Any other build only compiles them,
+# so that they keep up with the code and are linted.
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+add_library(fv_fuzz_support STATIC harness.c)
+target_link_libraries(fv_fuzz_support PUBLIC fv_objects)
+foreach(source IN LISTS targets)
+  get_filename_component(name ${source} NAME_WE)
+  if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE fv_fuzz_support)
+endforeach()
