@@ -2,6 +2,7 @@
 
 #include "core/platform.h"
 #include "core/shape.h"
+#include "io/source.h"
 #include "io/text_table.h"
 #include "settings/settings.h"
 
@@ -112,11 +113,10 @@ static fv_status load_recording(const request *r, fv_error *e)
 {
     fv_settings *layout;
     fv_recording *recording = NULL;
-    const char *path = r->path;
     FV_TRY(fv_settings_create_like(r->settings, &layout, e));
     fv_status status = r->variable ? fv_settings_set(layout, "variable", r->variable, e) : FV_OK;
     if (status == FV_OK)
-        status = fv_recording_open(&path, 1, layout, &recording, e);
+        status = fv_recording_open_bare(r->path, layout, &recording, e);
     if (status == FV_OK)
         status = take_from_recording(r, recording, e);
     fv_recording_destroy(recording);
