@@ -53,10 +53,16 @@ double cli_number(const cli_args *args, const char *key);
 /* Opens the files, or with none the phantom, and obeys --save-settings. */
 fv_status cli_open(const cli_args *args, fv_recording **out, fv_error *e);
 
+/* Its two halves, for a command that saves other settings than the recording's. */
+fv_status cli_open_only(const cli_args *args, fv_recording **out, fv_error *e);
+fv_status cli_save_settings(const cli_args *args, const fv_recording *recording,
+                            const fv_settings *settings, fv_error *e);
+
 /* Fails if `path` is a file that the command reads. */
 fv_status cli_check_output(const cli_args *args, const fv_recording *recording, const char *path,
                            fv_error *e);
 
+const char *cli_group_title(fv_option_group group);
 void cli_print_help(const cli_command *command);
 void cli_notice(void *unused, const char *message); /* an fv_notice_fn for standard error */
 

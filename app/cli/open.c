@@ -18,15 +18,27 @@ fv_status cli_check_output(const cli_args *args, const fv_recording *recording, 
     return fv_recording_check_output(recording, path, e);
 }
 
+fv_status cli_open_only(const cli_args *args, fv_recording **out, fv_error *e)
+{
+    return args->file_count
+               ? fv_recording_open(args->files, args->file_count, args->settings, out, e)
+               : fv_phantom_open(args->settings, out, e);
+}
+
+fv_status cli_save_settings(const cli_args *args, const fv_recording *recording,
+                            const fv_settings *settings, fv_error *e)
+{
+    const char *path = cli_text(args, "save-settings");
+    if (!path)
+        return FV_OK;
+    FV_TRY(cli_check_output(args, recording, path, e));
+    return fv_settings_save(settings, path, NULL, e);
+}
+
 fv_status cli_open(const cli_args *args, fv_recording **out, fv_error *e)
 {
-    FV_TRY(args->file_count
-               ? fv_recording_open(args->files, args->file_count, args->settings, out, e)
-               : fv_phantom_open(args->settings, out, e));
-    const char *path = cli_text(args, "save-settings");
-    fv_status status = path ? cli_check_output(args, *out, path, e) : FV_OK;
-    if (path && status == FV_OK)
-        status = fv_settings_save(fv_recording_settings(*out), path, NULL, e);
+    FV_TRY(cli_open_only(args, out, e));
+    const fv_status status = cli_save_settings(args, *out, fv_recording_settings(*out), e);
     if (status != FV_OK) {
         fv_recording_destroy(*out);
         *out = NULL;

@@ -12,6 +12,14 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
+/* ---- Frames in memory ------------------------------------------------------------------------ */
+
+/* Frames in host memory as a recording, with the settings' shift, channel, crops, k-clock and
+ * averaging of spectra applied. The shape's `samples` counts the values of all channels.
+ * Lifetime: `raw` is borrowed until the recording is destroyed. */
+fv_status fv_memory_open(const fv_shape *shape, const void *raw, int64_t frames,
+                         const fv_settings *settings, fv_recording **out, fv_error *e);
+
 /* ---- Live input ------------------------------------------------------------------------------ */
 
 /* Threads of its own receive frames, keep the latest and record them all. The caller sees them
@@ -23,8 +31,8 @@ typedef struct fv_live fv_live;
 typedef struct fv_live_params {
     const char *endpoint; /* where a ZeroMQ PULL socket binds; NULL reads standard input */
     const char *record;   /* a new file for every frame as it came, or NULL */
-    /* Another thread calls this, if it is not NULL, when there is a frame to advance to, at the
-     * input's end, and a few times a second while the counts change. */
+    /* Any thread calls this, if it is not NULL, when there is a frame or the input's end to advance
+     * to, and a few times a second while the counts change. */
     void (*wake)(void *user);
     void *user;
 } fv_live_params;
@@ -51,6 +59,10 @@ typedef struct fv_live_counts {
 fv_status fv_live_create(const fv_live_params *params, const fv_settings *settings, fv_live **out,
                          fv_error *e);
 void fv_live_destroy(fv_live *l);
+
+/* Where it listens, with the port that the system chose for port 0; "" for standard input.
+ * Lifetime: borrowed from l. */
+const char *fv_live_endpoint(const fv_live *l);
 
 /* The window as a recording: shape, settings and fv_recording_read, which must not run during an
  * advance. Its fv_info.frames is the most that the window can hold. Lifetime: borrowed from l. */

@@ -1,0 +1,108 @@
+#include "cli/cli.h"
+#include "core/error.h"
+#include "core/platform.h"
+#include "fringeview_live.h"
+
+#include <string.h>
+
+#define USUAL_LINES_PER_S 100000
+
+/* Frames leave decoded, so the receiver needs their shape and none of the file's layout. */
+static fv_status describe_sent(const fv_shape *shape, fv_settings *settings, fv_error *e)
+{
+    const fv_option *option;
+    for (size_t i = 0; (option = fv_option_at(i)); i++)
+        if (option->group == FV_GROUP_LAYOUT)
+            fv_settings_unset(settings, option->key);
+    FV_TRY(fv_settings_set_numbers(settings, "samples", &(double){shape->samples}, 1, e));
+    FV_TRY(fv_settings_set_numbers(settings, "lines", &(double){shape->lines}, 1, e));
+    FV_TRY(fv_settings_set_numbers(settings, "background-lines", &(double){shape->background_lines},
+                                   1, e));
+    return fv_settings_set(settings, "type", fv_type_name(shape->type), e);
+}
+
+static fv_status announce(const cli_args *args, const fv_recording *recording, fv_error *e)
+{
+    const fv_shape *shape = &fv_recording_info(recording)->shape;
+    fv_settings *settings;
+    FV_TRY(fv_settings_copy(fv_recording_settings(recording), &settings, e));
+    fv_status status = describe_sent(shape, settings, e);
+    if (status == FV_OK)
+        status = cli_save_settings(args, recording, settings, e);
+    fv_settings_destroy(settings);
+    FV_TRY(status);
+
+    char text[160];
+    const int length =
+        snprintf(text, sizeof text, "sending frames for --samples %d --lines %d --type %s",
+                 shape->samples, shape->lines, fv_type_name(shape->type));
+    if (shape->background_lines)
+        snprintf(text + length, sizeof text - (size_t)length, " --background-lines %d",
+                 shape->background_lines);
+    cli_notice(NULL, text);
+    return FV_OK;
+}
+
+static double rate_of(const cli_args *args, const fv_recording *recording)
+{
+    const double own = fv_settings_number(fv_recording_settings(recording), "line-rate");
+    return cli_text(args, "rate") ? cli_number(args, "rate") : own > 0 ? own : USUAL_LINES_PER_S;
+}
+
+static fv_status play(const cli_args *args, fv_recording *recording, const char *endpoint,
+                      fv_error *e)
+{
+    FV_TRY(announce(args, recording, e));
+    const bool endless = cli_number(args, "loop") && !cli_text(args, "count");
+    const fv_send_params params = {
+        .endpoint = endpoint,
+        .lines_per_s = rate_of(args, recording),
+        .frames = cli_text(args, "count") ? (int64_t)cli_number(args, "count")
+                  : endless               ? INT64_MAX
+                                          : fv_recording_info(recording)->frames,
+    };
+    cli_progress progress = {0};
+    const fv_status status =
+        fv_send(recording, &params, endless ? NULL : cli_progress_step, &progress, e);
+    cli_progress_end(&progress);
+    return status;
+}
+
+/* It leaves nothing half-written, so signals are not held: Ctrl-C ends it wherever it waits. */
+static fv_status run(const cli_args *args, fv_error *e)
+{
+    const char *to = cli_text(args, "to");
+    if (!to)
+        return fv_fail(e, FV_ERR_ARG,
+                       "send needs a receiver, as in --to 5555, or --to - for a pipe");
+    const bool piped = strcmp(to, "-") == 0;
+    if (piped && fv_is_terminal(stdout))
+        return fv_fail(e, FV_ERR_ARG,
+                       "--to - writes frames to a pipe, but standard output is a terminal; add "
+                       "| fringeview - and the layout");
+    fv_recording *recording;
+    FV_TRY(cli_open_only(args, &recording, e));
+    const fv_status status = play(args, recording, piped ? NULL : to, e);
+    fv_recording_destroy(recording);
+    return status;
+}
+
+/* clang-format off */
+static const fv_option options[] = {
+    {"to", FV_OPTION_TEXT, "ENDPOINT", "the receiver: PORT on loopback, ADDRESS:PORT, or - for a pipe"},
+    {"rate", FV_OPTION_REAL, "LINES_PER_S", "0 is no limit; by default the recording's, else 100000", 0, 1e10},
+    {"count", FV_OPTION_INTEGER, "N", "send N frames, starting again as often as needed", 1, 1e12},
+    {"loop", FV_OPTION_FLAG, "", "start again without end", 0, 0, "false"},
+    {0},
+};
+/* clang-format on */
+
+const cli_command cli_send = {
+    .name = "send",
+    .usage = "[FILE...] --to ENDPOINT",
+    .summary = "Play a recording, or the phantom, as an instrument would.",
+    .groups = FV_GROUP_LAYOUT,
+    .options = options,
+    .max_files = SIZE_MAX,
+    .run = run,
+};

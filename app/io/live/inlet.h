@@ -1,0 +1,27 @@
+/* Where live frames come in: standard input, cut into frames, or a socket's messages. */
+#ifndef FV_IO_LIVE_INLET_H
+#define FV_IO_LIVE_INLET_H
+
+#include "io/live/socket.h"
+
+typedef struct fv_inlet fv_inlet;
+
+typedef enum fv_arrival {
+    FV_ARRIVAL_NONE, /* the wait ran out */
+    FV_ARRIVAL_PART, /* some bytes, and no whole frame yet */
+    FV_ARRIVAL_FRAME,
+    FV_ARRIVAL_MISFIT, /* something that is no frame, and is skipped */
+    FV_ARRIVAL_END
+} fv_arrival;
+
+/* A NULL endpoint is standard input. Lifetime: `settings` are borrowed, for notices. */
+fv_status fv_inlet_create(const char *endpoint, size_t frame_bytes, const fv_settings *settings,
+                          fv_inlet **out, fv_error *e);
+void fv_inlet_destroy(fv_inlet *in);
+const char *fv_inlet_endpoint(const fv_inlet *in); /* as bound; "" for standard input */
+
+/* Waits up to `timeout_s`. `frame` is an initialised message, whose content is replaced. */
+fv_status fv_inlet_receive(fv_inlet *in, double timeout_s, zmq_msg_t *frame, fv_arrival *arrival,
+                           fv_error *e);
+
+#endif

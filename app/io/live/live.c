@@ -1,0 +1,220 @@
+/* The caller's side of a live input: a window of frames that stands still while the feed runs. */
+#include "fringeview_live.h"
+
+#include "io/layout.h"
+#include "io/live/feed.h"
+#include "io/source.h"
+#include "settings/settings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HISTORY_BYTES (256.0 * (1 << 20))
+#define MOST_KEPT 512
+#define FEWEST_KEPT 4
+
+struct fv_live {
+    fv_feed feed;
+    fv_settings *settings;
+    fv_recording *recording;
+    size_t header_bytes, stored_bytes; /* the two parts of a frame as it comes */
+
+    fv_history held; /* the window is the whole images among these */
+    fv_live_window window;
+    int frames_per_image;
+
+    /* Under the feed's lock, for fv_live_count. */
+    int64_t shown, drawn_end;
+    int pending; /* how many of the newest frames may yet be drawn */
+    fv_latency_meter latency;
+    bool finished;
+};
+
+static fv_status read_frame(void *live, int64_t frame, void *stored, fv_error *e)
+{
+    const fv_live *l = live;
+    if (frame >= l->window.frames)
+        return fv_fail(e, FV_ERR_FRAME, "the live input has only %lld frames at hand",
+                       (long long)l->window.frames);
+    const char *bytes = zmq_msg_data(&fv_history_at(&l->held, l->window.first + frame)->bytes);
+    memcpy(stored, bytes + l->header_bytes, l->stored_bytes);
+    return FV_OK;
+}
+
+/* Any 2 N - 1 frames in a row hold a whole image of N. */
+static int64_t frames_to_keep(const fv_settings *settings, size_t frame_bytes)
+{
+    const double fitting = fmin(fmax(HISTORY_BYTES / (double)frame_bytes, FEWEST_KEPT), MOST_KEPT);
+    const double image =
+        fv_settings_number(settings, "average") * fv_settings_number(settings, "repeats");
+    return (int64_t)fmax(fitting, 2 * image - 1);
+}
+
+static fv_status start(fv_live *l, const fv_live_params *params, const fv_settings *settings,
+                       fv_error *e)
+{
+    const fv_layout layout = fv_layout_override((fv_layout){.type = FV_U16}, settings);
+    fv_source source = {
+        .info = {.name = params->endpoint ? params->endpoint : "standard input", .format = "live"},
+        .concurrent = true,
+        .state = l,
+        .read = read_frame,
+        .big_endian = layout.big_endian,
+    };
+    FV_TRY(fv_layout_shape(&layout, settings, source.info.name, &source.info.shape, e));
+    l->header_bytes = (size_t)layout.frame_header;
+    l->stored_bytes = fv_stored_frame_bytes(&source.info.shape);
+    const size_t frame_bytes = l->header_bytes + l->stored_bytes;
+    source.info.frames = frames_to_keep(settings, frame_bytes);
+
+    FV_TRY(fv_settings_copy(settings, &l->settings, e));
+    FV_TRY(fv_settings_set(l->settings, "type", fv_type_name(layout.type), e));
+    FV_TRY(fv_history_create(source.info.frames, &l->held, e));
+    FV_TRY(fv_recording_from_source(&source, l->settings, &l->recording, e));
+    return fv_feed_start(&l->feed, params, l->settings, frame_bytes, source.info.frames, e);
+}
+
+fv_status fv_live_create(const fv_live_params *params, const fv_settings *settings, fv_live **out,
+                         fv_error *e)
+{
+    *out = NULL;
+    if (!params || !settings)
+        return fv_fail(e, FV_ERR_ARG, "params or settings is NULL");
+    if (!fv_settings_given(settings, "samples") || !fv_settings_given(settings, "lines"))
+        return fv_fail(e, FV_ERR_ARG,
+                       "live frames do not say their size; give --samples and --lines, and --type "
+                       "unless it is u16");
+    fv_live *l = calloc(1, sizeof *l);
+    if (!l)
+        return fv_fail_memory(e);
+    const fv_status status = start(l, params, settings, e);
+    if (status == FV_OK)
+        *out = l;
+    else
+        fv_live_destroy(l);
+    return status;
+}
+
+void fv_live_destroy(fv_live *l)
+{
+    if (!l)
+        return;
+    fv_feed_destroy(&l->feed);
+    fv_recording_destroy(l->recording);
+    fv_history_destroy(&l->held);
+    fv_settings_destroy(l->settings);
+    free(l);
+}
+
+const char *fv_live_endpoint(const fv_live *l)
+{
+    return l->feed.endpoint;
+}
+
+fv_recording *fv_live_recording(fv_live *l)
+{
+    return l->recording;
+}
+
+/* Call with the lock. */
+static fv_status outcome(const fv_feed *f, fv_error *e)
+{
+    return f->status == FV_OK ? FV_OK : fv_fail(e, f->status, "%s", f->error.message);
+}
+
+static int64_t window_end(const fv_live *l)
+{
+    return l->window.first + l->window.frames;
+}
+
+/* Call with the lock. Images start at multiples of their size, as they will in the recording. */
+static bool can_move(const fv_live *l, int frames_per_image)
+{
+    const int64_t end = l->feed.latest.end / frames_per_image * frames_per_image;
+    return frames_per_image == l->frames_per_image ? end > window_end(l)
+                                                   : end > 0 || l->window.frames > 0;
+}
+
+static void move_window(fv_live *l, int frames_per_image)
+{
+    fv_history_catch_up(&l->held, &l->feed.latest);
+    const int64_t first_image =
+        (fv_history_first(&l->held) + frames_per_image - 1) / frames_per_image;
+    l->window.first = first_image * frames_per_image;
+    l->window.frames = (l->held.end / frames_per_image - first_image) * frames_per_image;
+    l->frames_per_image = frames_per_image;
+}
+
+fv_status fv_live_advance(fv_live *l, int frames_per_image, double timeout_s, fv_live_window *out,
+                          fv_error *e)
+{
+    fv_feed *f = &l->feed;
+    *out = (fv_live_window){.first = l->window.first, .frames = l->window.frames};
+    if (frames_per_image < 1 || frames_per_image > (l->held.capacity + 1) / 2)
+        return fv_fail(e, FV_ERR_ARG,
+                       "an image of this live input can take 1 to %lld frames, not %d; for more, "
+                       "give --average and --repeats at the start",
+                       (long long)(l->held.capacity + 1) / 2, frames_per_image);
+    const double until_s = fv_seconds() + timeout_s;
+    fv_lock_take(f->lock);
+    while (!can_move(l, frames_per_image) && !f->ended && fv_seconds() < until_s)
+        fv_lock_wait_for(f->lock, fmin(until_s - fv_seconds(), 1));
+    const bool moved = can_move(l, frames_per_image);
+    if (moved)
+        move_window(l, frames_per_image);
+    l->pending = frames_per_image;
+    f->woken = false;
+    *out = (fv_live_window){l->window.first, l->window.frames, moved, !moved && f->ended};
+    const fv_status status = outcome(f, e);
+    const bool wake_for_end = moved && f->ended && f->wake;
+    fv_lock_release(f->lock);
+    if (wake_for_end)
+        f->wake(f->user);
+    return status;
+}
+
+void fv_live_drawn(fv_live *l)
+{
+    const int64_t end = window_end(l);
+    fv_lock_take(l->feed.lock);
+    if (end > l->drawn_end) {
+        const int64_t fresh = end - l->drawn_end;
+        l->shown += fresh < l->frames_per_image ? fresh : l->frames_per_image;
+        l->drawn_end = end;
+        fv_latency_add(&l->latency, fv_seconds() - fv_history_at(&l->held, end - 1)->arrived_s);
+    }
+    fv_lock_release(l->feed.lock);
+}
+
+fv_live_counts fv_live_count(fv_live *l)
+{
+    const fv_feed *f = &l->feed;
+    fv_lock_take(f->lock);
+    const int64_t undrawn = f->latest.end - l->drawn_end;
+    const int64_t pending = l->finished ? 0 : undrawn < l->pending ? undrawn : l->pending;
+    const double frames_per_s =
+        l->finished ? fv_rate_overall(&f->rate) : fv_rate_recent(&f->rate, fv_seconds());
+    const fv_live_counts counts = {
+        .received = f->latest.end,
+        .shown = l->shown,
+        .dropped = f->latest.end - l->shown - pending,
+        .recorded = f->recorded,
+        .rejected = f->rejected,
+        .lines_per_s = frames_per_s * fv_settings_number(l->settings, "lines"),
+        .latency_median_ms = 1e3 * fv_latency_quantile_s(&l->latency, 0.5),
+        .latency_p99_ms = 1e3 * fv_latency_quantile_s(&l->latency, 0.99),
+    };
+    fv_lock_release(f->lock);
+    return counts;
+}
+
+fv_status fv_live_finish(fv_live *l, fv_error *e)
+{
+    fv_feed_stop(&l->feed);
+    fv_lock_take(l->feed.lock);
+    l->finished = true;
+    const fv_status status = outcome(&l->feed, e);
+    fv_lock_release(l->feed.lock);
+    return status;
+}

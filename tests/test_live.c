@@ -1,0 +1,193 @@
+/* The live input's window, counts and meters, with a sender in this process. */
+#include "support/check.h"
+
+#include "core/platform.h"
+#include "fringeview_live.h"
+#include "io/live/meters.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zmq.h>
+
+enum { SAMPLES = 32, LINES = 2, VALUES = SAMPLES * LINES };
+
+typedef struct rig {
+    fv_live *live;
+    void *context, *push;
+    int sent;
+    atomic_int wakes;
+} rig;
+
+static void count_wake(void *user)
+{
+    ((rig *)user)->wakes++;
+}
+
+static int set_up(void **state)
+{
+    rig *r = *state = allocate(1, sizeof *r);
+    fv_settings *settings = settings_from("samples=%d lines=%d", SAMPLES, LINES);
+    assert_ok(fv_live_create(&(fv_live_params){"0", NULL, count_wake, r}, settings, &r->live, &e));
+    fv_settings_destroy(settings);
+    r->context = zmq_ctx_new();
+    r->push = zmq_socket(r->context, ZMQ_PUSH);
+    return zmq_connect(r->push, fv_live_endpoint(r->live));
+}
+
+static int tear_down(void **state)
+{
+    rig *r = *state;
+    zmq_close(r->push);
+    zmq_ctx_term(r->context);
+    fv_live_destroy(r->live);
+    free(r);
+    return 0;
+}
+
+/* Every sample of a frame is the frame's number. Returns when they have all been received. */
+static void send_frames(rig *r, int count)
+{
+    for (const int end = r->sent + count; r->sent < end; r->sent++) {
+        uint16_t frame[VALUES];
+        for (int i = 0; i < VALUES; i++)
+            frame[i] = (uint16_t)r->sent;
+        assert_int_equal(zmq_send(r->push, frame, sizeof frame, 0), sizeof frame);
+    }
+    for (int waits = 0; fv_live_count(r->live).received < r->sent; waits++) {
+        assert_true(waits < 30000);
+        fv_sleep(1e-3);
+    }
+}
+
+static fv_live_window advance(const rig *r, int frames_per_image)
+{
+    fv_live_window window;
+    assert_ok(fv_live_advance(r->live, frames_per_image, 0, &window, &e));
+    return window;
+}
+
+static void check_window(const rig *r, const fv_live_window *window, int first, int frames)
+{
+    assert_int_equal(window->first, first);
+    assert_int_equal(window->frames, frames);
+    uint16_t frame[VALUES];
+    for (int i = 0; i < frames; i++) {
+        assert_ok(fv_recording_read(fv_live_recording(r->live), i, 1, frame, &e));
+        assert_int_equal(frame[0], first + i);
+        assert_int_equal(frame[VALUES - 1], first + i);
+    }
+}
+
+static void test_a_bare_port_binds_to_loopback(void **state)
+{
+    const rig *r = *state;
+    assert_memory_equal(fv_live_endpoint(r->live), "tcp://127.0.0.1:", strlen("tcp://127.0.0.1:"));
+}
+
+static void test_the_window_stands_still_until_it_is_advanced(void **state)
+{
+    rig *r = *state;
+    const int capacity = (int)fv_recording_info(fv_live_recording(r->live))->frames;
+    uint16_t frame[VALUES];
+    assert_false(advance(r, 1).moved);
+    assert_fails(fv_recording_read(fv_live_recording(r->live), 0, 1, frame, &e), FV_ERR_FRAME,
+                 "only 0 frames");
+
+    send_frames(r, 5);
+    const fv_live_window frozen = advance(r, 1);
+    assert_true(frozen.moved);
+    assert_false(advance(r, 1).moved);
+    send_frames(r, 2 * capacity + 3);
+    check_window(r, &frozen, 0, 5);
+
+    const fv_live_window later = advance(r, 1);
+    check_window(r, &later, r->sent - capacity, capacity);
+}
+
+static void test_images_start_at_multiples_of_their_size(void **state)
+{
+    rig *r = *state;
+    send_frames(r, 2);
+    assert_false(advance(r, 3).moved);
+    send_frames(r, 5);
+    fv_live_window window = advance(r, 3);
+    check_window(r, &window, 0, 6);
+    window = advance(r, 1);
+    check_window(r, &window, 0, 7);
+    window = advance(r, 8);
+    assert_true(window.moved);
+    check_window(r, &window, 0, 0);
+
+    send_frames(r, 600);
+    window = advance(r, 7);
+    check_window(r, &window, 98, 504);
+    assert_fails(fv_live_advance(r->live, 300, 0, &window, &e), FV_ERR_ARG, "--average");
+    assert_fails(fv_live_advance(r->live, 0, 0, &window, &e), FV_ERR_ARG, "not 0");
+}
+
+static void test_every_frame_is_shown_or_dropped(void **state)
+{
+    rig *r = *state;
+    assert_true(isnan(fv_live_count(r->live).latency_p99_ms));
+    send_frames(r, 4);
+    advance(r, 1);
+    fv_live_drawn(r->live);
+    fv_live_drawn(r->live);
+    send_frames(r, 2);
+    fv_live_counts counts = fv_live_count(r->live);
+    assert_int_equal(counts.shown, 1);
+    assert_int_equal(counts.dropped, 4); /* the newest may yet be drawn */
+    assert_true(counts.latency_p99_ms > 0);
+
+    assert_ok(fv_live_finish(r->live, &e));
+    counts = fv_live_count(r->live);
+    assert_int_equal(counts.received, 6);
+    assert_int_equal(counts.dropped, 5);
+    assert_true(r->wakes > 0);
+    assert_false(advance(r, 1).ended);
+    assert_true(advance(r, 1).ended);
+}
+
+static void test_latency_quantiles_are_at_most_one_percent_high(void **state)
+{
+    (void)state;
+    fv_latency_meter *meter = allocate(1, sizeof *meter);
+    for (int ms = 1; ms <= 1000; ms++)
+        fv_latency_add(meter, ms * 1e-3);
+    assert_near(fv_latency_quantile_s(meter, 0.5), 0.5025, 0.0025);
+    assert_near(fv_latency_quantile_s(meter, 0.99), 0.995, 0.005);
+    fv_latency_add(meter, 0);
+    fv_latency_add(meter, 1e9);
+    assert_true(fv_latency_quantile_s(meter, 1) > 600);
+    free(meter);
+}
+
+static void test_the_rate_follows_the_input(void **state)
+{
+    (void)state;
+    fv_rate_meter meter = {0};
+    for (int i = 0; i <= 200; i++)
+        fv_rate_add(&meter, 10 + i / 100.0);
+    assert_near(fv_rate_recent(&meter, 12), 100, 1e-6);
+    assert_near(fv_rate_recent(&meter, 14), 0, 0);
+    fv_rate_add(&meter, 14);
+    fv_rate_add(&meter, 16);
+    assert_near(fv_rate_recent(&meter, 17.9), 0.5, 1e-9);
+    assert_near(fv_rate_overall(&meter), 202 / 6.0, 1e-9);
+}
+
+int main(void)
+{
+#define WITH_RIG(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        WITH_RIG(test_a_bare_port_binds_to_loopback),
+        WITH_RIG(test_the_window_stands_still_until_it_is_advanced),
+        WITH_RIG(test_images_start_at_multiples_of_their_size),
+        WITH_RIG(test_every_frame_is_shown_or_dropped),
+        cmocka_unit_test(test_latency_quantiles_are_at_most_one_percent_high),
+        cmocka_unit_test(test_the_rate_follows_the_input),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
