@@ -1,0 +1,170 @@
+"""libfringeview through ctypes, which releases the GIL for the length of every call.
+
+Each structure is named after the one of fringeview.h that it mirrors, and a test compares them.
+"""
+
+import ctypes
+import logging
+from ctypes import POINTER, c_bool, c_char, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from pathlib import Path
+
+from ._errors import BY_STATUS, Error
+
+log = logging.getLogger("fringeview")
+
+OPTION_FLAG, OPTION_INTEGER, OPTION_REAL, OPTION_CHOICE, OPTION_SPAN = range(5)
+OPTION_PAIR, OPTION_LIST, OPTION_TEXT, OPTION_CURVE = range(5, 9)
+GROUP_LAYOUT = 1
+BACKEND_CPU = 0
+OUTPUT_COMPLEX = 2
+ORDER_ROWS, ORDER_LINES = range(2)
+
+
+class fv_error(ctypes.Structure):
+    _fields_ = [("message", c_char * 2048)]
+
+
+class fv_shape(ctypes.Structure):
+    _fields_ = [("samples", c_int), ("lines", c_int), ("background_lines", c_int), ("type", c_int)]
+
+
+class fv_option(ctypes.Structure):
+    _fields_ = [
+        ("key", c_char_p),
+        ("kind", c_int),
+        ("value", c_char_p),
+        ("help", c_char_p),
+        ("min", c_double),
+        ("max", c_double),
+        ("fallback", c_char_p),
+        ("group", c_int),
+    ]
+
+
+class fv_info(ctypes.Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("format", c_char_p),
+        ("frames", c_int64),
+        ("shape", fv_shape),
+        ("stored_type", c_int),
+        ("guessed", ctypes.c_uint),
+    ]
+
+
+class fv_image_info(ctypes.Structure):
+    _fields_ = [
+        ("depth", c_int),
+        ("lines", c_int),
+        ("first_depth", c_int),
+        ("fft_size", c_int),
+        ("frames_per_image", c_int),
+        ("output", c_int),
+        ("bytes", c_size_t),
+        ("unit", c_char_p),
+        ("depth_step_um", c_double),
+        ("line_step_um", c_double),
+        ("frame_step_um", c_double),
+    ]
+
+
+class fv_job(ctypes.Structure):
+    _fields_ = [
+        ("raw", c_void_p),
+        ("image", c_void_p),
+        ("images", c_int64),
+        ("first_frame", c_int64),
+        ("order", c_int),
+        ("raw_on_device", c_bool),
+        ("image_on_device", c_bool),
+        ("on_screen", c_bool),
+        ("stream", c_void_p),
+    ]
+
+
+class fv_calibration(ctypes.Structure):
+    _fields_ = [
+        ("verdict", c_int),
+        ("fitted_resampling", c_bool),
+        ("backend", c_int),
+        ("fitted_lines", c_int),
+        ("judged_lines", c_int),
+        ("sharpness_before", c_double),
+        ("sharpness_after", c_double),
+        ("dispersion", c_double * 2),
+        ("bend_samples", c_double),
+        ("uncertainty_samples", c_double),
+        ("summary", c_char * 512),
+    ]
+
+
+_NOTICE = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+_P = c_void_p
+
+# The arguments, before the fv_error, of the calls that give a status.
+_FALLIBLE: dict[str, list[type]] = {
+    "fv_settings_create": [_P],
+    "fv_settings_set": [_P, c_char_p, c_char_p],
+    "fv_settings_set_curve": [_P, c_char_p, _P, c_size_t],
+    "fv_settings_merge": [_P, _P],
+    "fv_settings_load": [_P, c_char_p],
+    "fv_settings_save_given": [_P, c_char_p, c_char_p],
+    "fv_recording_open": [_P, c_size_t, _P, _P],
+    "fv_memory_open": [_P, _P, c_int64, _P, _P],
+    "fv_phantom_open": [_P, _P],
+    "fv_recording_read": [_P, c_int64, c_int64, _P],
+    "fv_recon_create": [_P, _P, _P],
+    "fv_recon_update": [_P, _P],
+    "fv_recon_process": [_P, _P],
+    "fv_recon_advise": [_P, _P],
+    "fv_calibrate_recording": [_P, _P, _P, _P, _P],
+}
+
+# The result and the arguments of the others.
+_PLAIN: dict[str, tuple[type | None, list[type]]] = {
+    "fv_version": (c_char_p, []),
+    "fv_option_at": (POINTER(fv_option), [c_size_t]),
+    "fv_settings_destroy": (None, [_P]),
+    "fv_settings_on_notice": (None, [_P, _NOTICE, _P]),
+    "fv_settings_unset": (None, [_P, c_char_p]),
+    "fv_settings_given": (c_bool, [_P, c_char_p]),
+    "fv_settings_text": (c_char_p, [_P, c_char_p]),
+    "fv_settings_curve": (_P, [_P, c_char_p, _P]),
+    "fv_recording_destroy": (None, [_P]),
+    "fv_recording_info": (POINTER(fv_info), [_P]),
+    "fv_recording_settings": (_P, [_P]),
+    "fv_recon_destroy": (None, [_P]),
+    "fv_recon_image_info": (POINTER(fv_image_info), [_P]),
+    "fv_verdict_name": (c_char_p, [c_int]),
+}
+
+
+def _load() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(str(Path(__file__).with_name("libfringeview.so.0")))
+    except OSError as error:
+        raise ImportError(
+            f"{error}; install that library, or build fringeview on this machine with pip"
+        ) from None
+    for name, arguments in _FALLIBLE.items():
+        getattr(library, name).argtypes = [*arguments, _P]
+    for name, (result, arguments) in _PLAIN.items():
+        getattr(library, name).restype = result
+        getattr(library, name).argtypes = arguments
+    return library
+
+
+def text(utf8: bytes) -> str:
+    return utf8.decode(errors="replace")
+
+
+lib = _load()
+log_notice = _NOTICE(lambda _, message: log.warning("%s", text(message)))
+
+
+def call(name: str, *arguments: object) -> None:
+    """Makes a call that gives a status, and raises its failure."""
+    error = fv_error()
+    status = getattr(lib, name)(*arguments, ctypes.byref(error))
+    if status:
+        raise BY_STATUS.get(status, Error)(text(error.message))

@@ -1,0 +1,134 @@
+"""The library's option table, and Python values to and from the text that it parses."""
+
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native as native
+from ._errors import ArgumentError
+
+Path: TypeAlias = str | os.PathLike[str]
+Value: TypeAlias = ArrayLike | Path | slice | Sequence[int | None] | None
+
+# A value as it is kept: the text after a flag, or a curve's float64 bytes. Both hash and pickle.
+Kept: TypeAlias = str | bytes
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    kind: int
+    words: tuple[str, ...]
+    default: str | None
+    is_layout: bool
+    help: str
+
+
+def _read_table() -> dict[str, Option]:
+    table = {}
+    for pointer in itertools.takewhile(bool, map(native.lib.fv_option_at, itertools.count())):
+        row = pointer.contents
+        key, value = row.key.decode(), row.value.decode()
+        table[key] = Option(
+            key,
+            row.kind,
+            tuple(word for word in value.split("|") if word.islower()),
+            row.fallback and row.fallback.decode(),
+            row.group == native.GROUP_LAYOUT,
+            f"{value}: {row.help.decode()}" if value else row.help.decode(),
+        )
+    return table
+
+
+OPTIONS = _read_table()
+
+
+def key_of(keyword: str) -> str:
+    return keyword.replace("_", "-")
+
+
+def keyword_of(key: str) -> str:
+    return key.replace("-", "_")
+
+
+def names_file(key: str, kept: Kept | None) -> bool:
+    option = OPTIONS.get(key)
+    if option is None or option.kind != native.OPTION_CURVE or not isinstance(kept, str):
+        return False
+    return kept not in option.words and not kept.replace(":", "").replace(".", "").isdigit()
+
+
+def _word(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, np.floating):
+        return repr(float(value))
+    return "" if value is None else str(value)
+
+
+def _curve(key: str, value: Any) -> Kept:
+    try:
+        curve = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ArgumentError(f"{keyword_of(key)} must be numbers on the host: {error}") from None
+    if curve.dtype.kind not in "iuf" or curve.ndim == 0 or curve.size == 0:
+        raise ArgumentError(f"{keyword_of(key)} is {value!r}; expected {OPTIONS[key].help}")
+    if key == "wavelengths" and curve.size == 2:
+        return ":".join(map(_word, curve.ravel()))
+    curve = curve.squeeze()
+    if key == "background" and curve.ndim > 1:
+        curve = curve.reshape(-1, curve.shape[-1]).mean(axis=0, dtype=np.float64)
+    if curve.ndim > 1:
+        raise ArgumentError(
+            f"{key} has the shape {curve.shape}; expected one value for each sample"
+        )
+    return curve.astype(np.float64).tobytes()
+
+
+def keep(key: str, value: Any) -> Kept | None:
+    """Only converts. The library judges the value, and an unknown key."""
+    if value is None:
+        return None
+    kind = OPTIONS[key].kind if key in OPTIONS else native.OPTION_TEXT
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    if kind == native.OPTION_CURVE:
+        return _curve(key, value)
+    if isinstance(value, slice | range):
+        if value.step not in (None, 1):
+            raise ArgumentError(f"{keyword_of(key)} has a step; expected only a start and an end")
+        value = (value.start, value.stop)
+    if isinstance(value, Sequence) or np.ndim(value) > 0:
+        colon = kind in (native.OPTION_SPAN, native.OPTION_PAIR)
+        return (":" if colon else ",").join(map(_word, value))
+    return _word(value)
+
+
+def restore(key: str, kept: Kept) -> Any:
+    """The Python value of what the library has accepted."""
+    if isinstance(kept, bytes):
+        return np.frombuffer(kept)
+    match OPTIONS[key].kind:
+        case native.OPTION_FLAG:
+            return kept == "true"
+        case native.OPTION_INTEGER:
+            return int(float(kept))
+        case native.OPTION_REAL:
+            return float(kept)
+        case native.OPTION_SPAN:
+            return tuple(int(end) if end else None for end in kept.split(":"))
+        case native.OPTION_PAIR | native.OPTION_LIST:
+            return tuple(map(float, kept.replace(":", ",").split(",")))
+    return kept
+
+
+def encode(word: Path) -> bytes:
+    encoded = os.fsencode(word)
+    if b"\0" in encoded:
+        raise ArgumentError(f"{word!r} holds a NUL character; remove it")
+    return encoded

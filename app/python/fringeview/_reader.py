@@ -1,0 +1,71 @@
+"""An fv_recording: of files, of the phantom or of an array."""
+
+import ctypes
+import os
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native as native
+from ._engine import borrow
+from ._frames import DTYPES, Shape, divide, span_of, steps_of
+from ._options import encode
+from ._settings import Settings, items_of, native_settings
+
+_BATCH_BYTES = 64 << 20
+_GUESSED = ("samples", "lines", "type", "big_endian")  # in the order of fv_guessed's bits
+
+
+class Reader:
+    def __init__(self, opener: str, arguments: Sequence[object], settings: Settings) -> None:
+        self.handle = ctypes.c_void_p()
+        with native_settings(settings._items) as given:
+            native.call(opener, *arguments, given, ctypes.byref(self.handle))
+        self._arguments = arguments  # the library borrows an array's memory
+        # At exit a daemon thread may still be reading.
+        weakref.finalize(self, native.lib.fv_recording_destroy, self.handle).atexit = False
+        self.process_id = os.getpid()
+        info = native.lib.fv_recording_info(self.handle).contents
+        shape = info.shape
+        self.format = native.text(info.format)
+        self.frames: int = info.frames
+        self.shape = Shape(shape.samples, shape.lines, shape.background_lines, DTYPES[shape.type])
+        self.guessed = tuple(word for bit, word in enumerate(_GUESSED) if info.guessed >> bit & 1)
+        self.settings = Settings._of(items_of(native.lib.fv_recording_settings(self.handle)))
+
+    @classmethod
+    def of_files(cls, paths: Sequence[str], settings: Settings) -> "Reader":
+        if not paths:
+            return cls("fv_phantom_open", (), settings)
+        names = (ctypes.c_char_p * len(paths))(*map(encode, paths))
+        return cls("fv_recording_open", (names, len(paths)), settings)
+
+    @classmethod
+    def of_array(cls, array: NDArray[Any], settings: Settings) -> "Reader":
+        steps_of(settings)
+        frames, shape = divide(array.shape, array.dtype.name, settings)
+        return cls("fv_memory_open", (ctypes.byref(shape.native()), array.ctypes, frames), settings)
+
+    def read(self, first: int, count: int) -> NDArray[Any]:
+        """Whole frames, background lines included."""
+        samples, lines, background_lines, dtype = self.shape
+        raw = np.empty((count, background_lines + lines, samples), dtype)
+        if count:
+            native.call("fv_recording_read", self.handle, first, count, raw.ctypes.data)
+        return raw
+
+    def reconstruct(self, settings: Settings, span: range | None = None) -> NDArray[Any]:
+        """Reads a batch at a time, so that only the result takes memory in proportion."""
+        samples, lines, background_lines, dtype = self.shape
+        frame_bytes = samples * (background_lines + lines) * np.dtype(dtype).itemsize
+        with borrow(self.shape, settings) as engine:
+            span = span or span_of(self.frames, engine.frames_per_image, settings)
+            images = engine.empty(len(span))
+            batch = max(_BATCH_BYTES // (frame_bytes * span.step), 1)
+            for at in range(0, len(span), batch):
+                part = images[at : at + batch]
+                engine.process_host(self.read(span[at], len(part) * span.step), span[at], part)
+        return images

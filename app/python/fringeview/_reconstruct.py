@@ -1,0 +1,54 @@
+"""Spectra to images, wherever the spectra are."""
+
+from typing import Any, Protocol, TypeVar, overload
+
+from numpy.typing import NDArray
+
+from . import _gpu as gpu
+from ._engine import borrow
+from ._frames import divide, host_array, span_of, steps_of
+from ._options import Value
+from ._reader import Reader
+from ._recording import Recording
+from ._settings import Settings, SettingsLike
+
+
+class _DLPackArray(Protocol):
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+_Array = TypeVar("_Array", bound=_DLPackArray)
+
+
+def _reconstruct_host(raw: NDArray[Any], settings: Settings) -> NDArray[Any]:
+    if steps_of(settings):
+        reader = Reader.of_array(raw, settings)
+        return reader.reconstruct(reader.settings)
+    frames, shape = divide(raw.shape, raw.dtype.name, settings)
+    with borrow(shape, settings) as engine:
+        span = span_of(frames, engine.frames_per_image, settings)
+        images = engine.empty(len(span))
+        engine.process_host(raw.reshape(frames, -1)[span.start :], span.start, images)
+    return images
+
+
+@overload
+def reconstruct(
+    raw: NDArray[Any] | Recording, settings: SettingsLike = None, **keywords: Value
+) -> NDArray[Any]: ...
+@overload
+def reconstruct(raw: _Array, settings: SettingsLike = None, **keywords: Value) -> _Array: ...
+def reconstruct(raw: Any, settings: SettingsLike = None, **keywords: Value) -> Any:
+    """Spectra (samples), (lines, samples) or (frames, lines, samples) to (frames, depth, lines).
+
+    The result is float32, in dB unless `output` says otherwise. A PyTorch or CuPy array on the GPU
+    gives one of its own kind on the same GPU, and the call returns once the work is queued on the
+    current stream. `settings` is a settings file or a mapping, such as a calibration. The keywords
+    are the flags, as `Settings` lists them, and override it.
+    """
+    if isinstance(raw, Recording):
+        return raw.reconstruct(settings, **keywords)
+    merged, device = Settings(settings, **keywords), gpu.device_of(raw)
+    if device is not None:
+        return gpu.reconstruct(raw, device, merged)
+    return gpu.like(raw, _reconstruct_host(host_array(raw), merged))
