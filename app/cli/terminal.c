@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *group_title(fv_option_group group)
+const char *cli_group_title(fv_option_group group)
 {
     switch (group) {
     case FV_GROUP_LAYOUT:
@@ -51,7 +51,7 @@ void cli_print_help(const cli_command *command)
     const fv_option *o, *before = NULL;
     for (size_t i = 0; (o = cli_option_at(command, i)); i++, before = o) {
         if (!before || before->group != o->group)
-            printf("\n%s:\n", group_title(o->group));
+            printf("\n%s:\n", cli_group_title(o->group));
         print_option(o);
     }
 }

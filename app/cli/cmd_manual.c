@@ -1,0 +1,112 @@
+/* The manual page, in roff, from the tables that the parser uses. */
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Every line that holds such text starts with \&, so that a leading dot is no request. */
+static void put_text(const char *text)
+{
+    for (; *text; text++)
+        if (*text == '-' || *text == '\\')
+            fputs(*text == '-' ? "\\-" : "\\e", stdout);
+        else if (*text == '|')
+            fputs("|\\:", stdout); /* a long choice may break here */
+        else
+            putchar(*text);
+}
+
+static void put_option(const fv_option *o)
+{
+    printf(".TP\n\\fB%s\\-\\-", strcmp(o->key, "out") == 0 ? "\\-o\\fR, \\fB" : "");
+    put_text(o->key);
+    fputs("\\fR \\fI", stdout);
+    put_text(o->kind == FV_OPTION_FLAG ? "" : o->value);
+    fputs("\\fR\n\\&", stdout);
+    put_text(o->help);
+    if (o->fallback && o->kind != FV_OPTION_FLAG) {
+        fputs(" (default: ", stdout);
+        put_text(o->fallback);
+        putchar(')');
+    }
+    putchar('\n');
+}
+
+static void put_usage(const cli_command *c)
+{
+    printf("\\fBfringeview%s%s\\fR ", *c->name ? " " : "", c->name);
+    put_text(c->usage);
+    putchar('\n');
+}
+
+static void put_command(const cli_command *c)
+{
+    printf(".SS %s\n", *c->name ? c->name : "The viewer");
+    put_usage(c);
+    fputs(".PP\n\\&", stdout);
+    put_text(c->summary);
+    putchar('\n');
+    const char *lead = "It also takes the options under: ";
+    for (unsigned group = 1; group <= c->groups; group <<= 1)
+        if (c->groups & group) {
+            printf("%s%s", lead, cli_group_title(group));
+            lead = ", ";
+        }
+    if (c->groups)
+        puts(".");
+    const fv_option *o;
+    for (size_t i = 0; (o = cli_option_at(c, i)); i++)
+        if (o != fv_option_find(o->key))
+            put_option(o);
+}
+
+static void put_shared_options(void)
+{
+    puts(".SH OPTIONS\n"
+         "Each of these is also a key of a settings file and a keyword in Python.\n"
+         "\\fB\\-\\-no\\-\\fIflag\\fR turns a flag off.");
+    const fv_option *o, *before = NULL;
+    for (size_t i = 0; (o = fv_option_at(i)); i++, before = o) {
+        if (!before || before->group != o->group)
+            printf(".SS %s\n", cli_group_title(o->group));
+        put_option(o);
+    }
+}
+
+static fv_status run(const cli_args *args, fv_error *e)
+{
+    (void)args;
+    (void)e;
+    printf(".TH FRINGEVIEW 1 \"\" \"fringeview %s\"\n.nh\n.ad l\n.SH NAME\n"
+           "fringeview \\- view and reconstruct raw optical coherence tomography data\n"
+           ".SH SYNOPSIS\n",
+           fv_version());
+    const cli_command *c;
+    for (size_t i = 0; (c = cli_command_at(i)); i++) {
+        put_usage(c);
+        puts(".br");
+    }
+    puts("\\fBfringeview \\-\\-version\\fR\n"
+         ".SH DESCRIPTION\n"
+         "A line is one spectrum, a frame is a B-scan of such lines, and a recording is a series\n"
+         "of frames. Everything counts from 0. Several files, or a folder, are one recording.\n"
+         "An NVIDIA GPU computes if there is one, and otherwise the CPU.\n"
+         ".SH COMMANDS");
+    for (size_t i = 0; (c = cli_command_at(i)); i++)
+        put_command(c);
+    put_shared_options();
+    puts(".SH EXIT STATUS\n"
+         "0 when done, 1 after a failure, 2 after wrong usage.\n"
+         ".SH FILES\n.TP\n\\fIFILE\\fB.fringeview.ini\\fR\n"
+         "Settings that are used whenever \\fIFILE\\fR is opened. Flags override them.\n"
+         ".SH SEE ALSO\n"
+         "The full manual is installed in \\fIshare/doc/fringeview\\fR.");
+    return FV_OK;
+}
+
+const cli_command cli_manual = {
+    .name = "manual",
+    .usage = "",
+    .summary = "Print the manual page, to be read with man -l.",
+    .run = run,
+};
