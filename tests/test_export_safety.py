@@ -1,0 +1,108 @@
+"""An export appears whole or not at all, and never in the place of an input."""
+
+import resource
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from conftest import PROGRAM
+
+ENDINGS = ["npy", "tif", "png", "nii", "mat"]
+
+
+@pytest.fixture
+def scan(tmp_path):
+    raw = np.random.default_rng(2).integers(0, 4096, (4, 64, 256), dtype=np.uint16)
+    np.save(tmp_path / "scan.npy", raw)
+    return "scan.npy"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def limit_files_to(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_full_disk_keeps_the_earlier_export(fv, scan, tmp_path, ending):
+    fv("export", scan, "-o", f"out.{ending}")
+    before = contents(tmp_path)
+    flags = ("-o", f"out.{ending}", "--range", "0:60", "--window", "rect")
+    done = fv("export", scan, *flags, status=1, preexec_fn=limit_files_to(2000))
+    assert "out" in done.stderr and "free some space" in done.stderr
+    assert contents(tmp_path) == before
+
+
+def test_no_room_for_the_settings_leaves_no_image(fv, scan, tmp_path):
+    np.savetxt(tmp_path / "chirp.txt", np.arange(256) ** 1.01)
+    before = contents(tmp_path)
+    flags = ("--chirp", "chirp.txt", "--depth", "0:1", "-o", "out.npy")
+    done = fv("export", scan, *flags, status=1, preexec_fn=limit_files_to(2000))
+    assert "out.npy.settings.ini" in done.stderr
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("ending", ["npy", "png"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_interrupt_leaves_nothing(tmp_path, ending, stop):
+    with open(tmp_path / "long.raw", "wb") as file:
+        file.truncate(1 << 36)
+    layout = ["--samples", "1024", "--lines", "512", "--depth", "0:4", "--backend", "cpu"]
+    command = [PROGRAM, "export", "long.raw", *layout, "-o", f"out.{ending}"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not any(tmp_path.glob(".*")):
+            time.sleep(0.005)
+        process.send_signal(stop)
+        message = process.communicate(timeout=60)[1]
+    assert process.returncode == 1, message
+    assert [path.name for path in tmp_path.iterdir()] == ["long.raw"]
+
+
+def test_an_input_is_never_replaced(fv, scan, tmp_path):
+    np.save(tmp_path / "dark.npy", np.zeros(256))
+    (tmp_path / "link.npy").symlink_to(scan)
+    (tmp_path / "twin.npy").hardlink_to(tmp_path / scan)
+    (tmp_path / "settings.mat").write_text("window = rect\n")
+    np.savetxt(tmp_path / "out_0002.png", np.arange(256))
+    before = contents(tmp_path)
+    inputs = ("--background", "dark.npy", "--settings", "settings.mat", "--chirp", "out_0002.png")
+    for out in (tmp_path / scan, "link.npy", "twin.npy", "dark.npy", "settings.mat", "out.png"):
+        assert "input" in fv("export", scan, *inputs, "-o", out, status=1).stderr
+        assert contents(tmp_path) == before
+
+
+def test_a_place_that_cannot_be_written_is_named(fv, scan, tmp_path):
+    (tmp_path / "folder.npy").mkdir()
+    (tmp_path / "out.npy.settings.ini").mkdir()
+    before = contents(tmp_path)
+    for out in ("missing/out.npy", "missing/out.png", "folder.npy", "out.npy"):
+        assert out[:-4] in fv("export", scan, "-o", out, status=1).stderr
+        assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_its_settings_file_repeats_an_export_and_is_left_alone(fv, scan, tmp_path, ending):
+    np.savetxt(tmp_path / "chirp.txt", np.arange(256) ** 1.01)
+    out, flags = ("-o", f"out.{ending}"), ("--frames", "1:3", "--dispersion", "3,1")
+    fv("export", scan, *out, *flags, "--chirp", "chirp.txt", "--crop-samples", "8:200")
+    (tmp_path / "chirp.txt").unlink()
+    settings = tmp_path / f"out.{ending}.settings.ini"
+    settings.write_text(settings.read_text() + "; a remark of the user's\n")
+    before = contents(tmp_path)
+    for image in tmp_path.glob(f"out*.{ending}"):
+        image.unlink()
+    fv("export", scan, *out, "--settings", settings)
+    assert contents(tmp_path) == before
+    done = fv("export", scan, *out, "--settings", settings, "--window", "rect", status=1)
+    assert "it is an input" in done.stderr
+    assert contents(tmp_path) == before
+
+
+def test_its_settings_file_is_never_loaded_unasked(fv, export, scan):
+    plain = export(scan)
+    assert not np.array_equal(export(scan, "--window", "rect"), plain)
+    np.testing.assert_array_equal(export(scan), plain)

@@ -1,0 +1,124 @@
+"""OCTproZ's settings, against a model of its processing that shares nothing with ours."""
+
+import configparser
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+SAMPLES, LINES = 512, 8
+DEPTHS = 30 + 22 * np.arange(LINES)
+T = np.linspace(0, 1, SAMPLES)
+
+
+@pytest.fixture
+def theirs():
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.optionxform = str
+    parser.read(ROOT / "tests" / "data" / "octproz.ini")
+    return parser
+
+
+def cubic(processing, stem):
+    return sum(processing.getfloat(f"{stem}{power}") * T**power for power in range(4))
+
+
+def mirrors(processing):
+    """Two frames with a mirror at another depth in each line, which these settings make sharp."""
+    pixels, positions = np.arange(SAMPLES), cubic(processing, "resampling_c")
+    phase = 2 * np.pi * DEPTHS[:, None] * pixels / SAMPLES
+    phase = phase - cubic(processing, "dispersion_compensation_d")
+    lines = [2000 + 500 * np.cos(np.interp(pixels, positions, line)) for line in -phase]
+    return np.array([lines, lines]).astype(np.uint16) << 4
+
+
+def their_amplitude(raw, processing):
+    """Shift, linear resampling, Hann window, exp(+i theta), inverse FFT and flip."""
+    lines = (raw >> 4).reshape(-1, SAMPLES).astype(float) - 2000
+    if processing.getboolean("resampling"):
+        positions = cubic(processing, "resampling_c")
+        lines = np.array([np.interp(positions, np.arange(SAMPLES), line) for line in lines])
+    x = (T - 0.5) / processing.getfloat("window_fill_factor")
+    lines = lines * np.where(np.abs(x) < 0.5, np.cos(np.pi * x) ** 2, 0)
+    if processing.getboolean("dispersion_compensation"):
+        lines = lines * np.exp(1j * cubic(processing, "dispersion_compensation_d"))
+    image = np.abs(np.fft.ifft(lines))[:, : SAMPLES // 2].reshape(2, LINES, -1)
+    image[1] = image[1, ::-1]
+    return image.transpose(0, 2, 1)
+
+
+@pytest.fixture
+def save(theirs, tmp_path):
+    """Writes the mirrors, and the settings with some changed. Returns the arguments for both."""
+    mirrors(theirs["processing"]).tofile(tmp_path / "mirrors.raw")
+
+    def run(**changes):
+        theirs["processing"].update(changes)
+        with open(tmp_path / "theirs.ini", "w", newline="\r\n") as file:
+            theirs.write(file, space_around_delimiters=False)
+        return "mirrors.raw", "--settings", "theirs.ini"
+
+    return run
+
+
+@pytest.mark.parametrize("off", [None, "resampling", "dispersion_compensation"])
+def test_picture_equals_theirs_up_to_its_scale(export, save, theirs, tmp_path, off):
+    np.savetxt(tmp_path / "dc.txt", np.full(SAMPLES, 2000))
+    arguments = save(**({off: "false"} if off else {}))
+    ours = export(*arguments, "--background", "dc.txt", "--output", "amplitude")
+    want = their_amplitude(np.fromfile(tmp_path / "mirrors.raw", np.uint16), theirs["processing"])
+    np.testing.assert_allclose(ours / ours.max(), want / want.max(), atol=1e-4)
+
+
+def test_peaks_lie_at_the_same_depths(export, save):
+    np.testing.assert_array_equal(export(*save()).argmax(axis=1), [DEPTHS, DEPTHS[::-1]])
+
+
+def test_custom_curve_is_found_beside_the_settings(fv, export, save, theirs, tmp_path):
+    want = export(*save())
+    positions = cubic(theirs["processing"], "resampling_c")
+    arguments = save(
+        custom_resampling="true",
+        custom_resampling_filepath='"C:/Bench, left/curve.csv"',
+        resampling_c1="1",
+    )
+    assert "custom_resampling is not carried over" in fv("info", *arguments).stderr
+    rows = "".join(f"{i};{position}\n" for i, position in enumerate(positions))
+    (tmp_path / "curve.csv").write_text("Sample Number;Sample Value\n" + rows)
+    np.testing.assert_allclose(export(*arguments), want, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("changes", "lines"),
+    [
+        ({}, ["rolling-width = 25", "background = rolling", "window-width = 0.9", "shift = 4"]),
+        ({"background_removal": "false"}, ["background = none"]),
+        ({"windowing": "false"}, ["window = rect", "window-width = 1"]),
+        ({"window_type": "5", "resampling_interpolation": "2"}, ["flattop", "= sinc"]),
+        ({"window_type": "2", "window_center_position": "0,4"}, ["= sine", "center = 0.4"]),
+        ({"sinusoidal_scan_correction": "True"}, ["sinusoidal = true"]),
+        ({"fixed_pattern_removal": "true"}, ["fixed-pattern = true"]),
+    ],
+)
+def test_their_keys_become_ours(fv, save, tmp_path, changes, lines):
+    fv("info", *save(**changes), "--save-settings", "ours.ini")
+    ours = (tmp_path / "ours.ini").read_text()
+    assert [line for line in lines if line + "\n" not in ours] == []
+
+
+def test_each_setting_that_is_left_behind_gets_a_notice(fv, save):
+    def left_behind(**changes):
+        notices = fv("info", *save(**changes)).stderr.splitlines()
+        return {line.split("OCTproZ's ")[1].split()[0] for line in notices if "carried" in line}
+
+    assert left_behind() == {"min", "max"}
+    changes = {"log": "false", "coeff": "2", "post_processing_background_removal": "true"}
+    assert left_behind(**changes, future_key="3") == {"min", "max", "future_key", *changes}
+
+
+@pytest.mark.parametrize(
+    "changes", [{"window_type": "6"}, {"resampling_c1": "wide"}, {"bitshift": "maybe"}]
+)
+def test_a_wrong_value_is_named(fv, save, changes):
+    [(key, value)] = changes.items()
+    assert f"{key} is '{value}'" in fv("info", *save(**changes), status=1).stderr
