@@ -2,101 +2,11 @@
 
 #include "core/error.h"
 #include "core/platform.h"
+#include "io/text_commas.h"
+#include "settings/settings.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define DIGITS "0123456789"
-#define BLANKS " \t\"'[]" /* quotes and brackets say nothing about the numbers within them */
-
-/* ---- What a comma means ---- */
-
-/* What the rows of numbers show. */
-typedef struct clues {
-    size_t rows;
-    size_t counted_rows; /* from the first on, that start with their own index and a comma */
-    bool point, semicolon;
-    bool blank_between; /* two numbers with only blanks between them */
-    bool many_commas;   /* in one row */
-    bool comma_in_number;
-    bool leading_zero; /* after a comma, as in 1,05 */
-    bool not_grouping; /* some comma cannot be the one of 1,234 */
-    long first_index;
-} clues;
-
-static bool is_digit(char c)
-{
-    return isdigit((unsigned char)c);
-}
-
-static bool could_group_thousands(const char *row, const char *comma)
-{
-    const char *start = comma;
-    while (start > row && is_digit(start[-1]))
-        start--;
-    return comma - start <= 3 && *start != '0' && strspn(comma + 1, DIGITS) == 3;
-}
-
-static void study_row(const char *row, size_t length, clues *c)
-{
-    size_t commas = 0;
-    for (const char *at = row + 1; at < row + length; at++) {
-        if (*at == ',' && is_digit(at[-1]) && is_digit(at[1])) {
-            c->comma_in_number = true;
-            c->leading_zero |= at[1] == '0' && is_digit(at[2]);
-            c->not_grouping |= !could_group_thousands(row, at);
-        }
-        commas += *at == ',' && at + 1 < row + length;
-        if (is_digit(at[-1]) && (*at == ' ' || *at == '\t')) {
-            const char next = at[strspn(at, " \t")];
-            c->blank_between |= is_digit(next) || next == '-' || next == '+';
-        }
-    }
-    c->many_commas |= commas > 1;
-    c->point |= memchr(row, '.', length) != NULL;
-    c->semicolon |= memchr(row, ';', length) != NULL;
-
-    char *end;
-    const long index = strtol(row, &end, 10);
-    if (c->rows == 0)
-        c->first_index = index == 1;
-    if (c->counted_rows == c->rows && *end == ',' && index == c->first_index + (long)c->rows)
-        c->counted_rows++;
-    c->rows++;
-}
-
-static clues study(const char *text)
-{
-    clues c = {0};
-    for (const char *row = text; *row; row += *row == '\n') {
-        row += strspn(row, BLANKS ",");
-        const size_t length = strcspn(row, "\n");
-        if (strspn(row, DIGITS BLANKS "+-.,;eE") == length && strcspn(row, DIGITS "\n") < length)
-            study_row(row, length, &c);
-        row += length;
-    }
-    return c;
-}
-
-static fv_status find_decimal_comma(const char *text, const char *name, bool *decimal, fv_error *e)
-{
-    const clues c = study(text);
-    const bool indexed = c.counted_rows >= FV_MIN_SAMPLES && !c.leading_zero;
-    *decimal = c.comma_in_number &&
-               (c.semicolon || (!c.point && (c.blank_between || !(c.many_commas || indexed))));
-    if (*decimal && !c.semicolon && !c.not_grouping)
-        return fv_fail(e, FV_ERR_DATA,
-                       "%s: its commas could mark decimals or thousands, as in 1,234; save it with "
-                       "decimal points and no thousands separator",
-                       name);
-    if (*decimal && c.point)
-        return fv_fail(e, FV_ERR_DATA,
-                       "%s: its numbers have both points and commas; save it with one decimal mark "
-                       "and no thousands separator",
-                       name);
-    return FV_OK;
-}
 
 /* ---- Rows ---- */
 
@@ -108,6 +18,9 @@ typedef struct parser {
     size_t rows, columns;
     size_t line;        /* of the file, from 1 */
     size_t footer_line; /* the first row of words after the numbers, or 0 */
+    size_t zero_line;   /* a title that starts like the row of index 0, or 0 */
+    size_t title_line;  /* the last title, and its first field that is no number */
+    const char *title_fault;
 } parser;
 
 static fv_status push(parser *p, double value, fv_error *e)
@@ -124,52 +37,54 @@ static fv_status push(parser *p, double value, fv_error *e)
     return FV_OK;
 }
 
-/* A spreadsheet that separates by commas puts quotes around a number with a decimal comma. */
-static void commas_to_points(char *row, bool everywhere)
-{
-    bool quoted = false;
-    for (char *at = row; *at; at++) {
-        quoted ^= *at == '"';
-        if (*at == ',' && is_digit(at[1]) && at > row && is_digit(at[-1]) &&
-            (everywhere || (quoted && !could_group_thousands(row, at))))
-            *at = '.';
-    }
-}
-
 /* Appends the row's numbers. *fault is the first field that is none, or NULL. */
 static fv_status push_fields(parser *p, const char *row, const char **fault, fv_error *e)
 {
-    const char *at = row + strspn(row, BLANKS ",;");
-    while (at[strspn(at, BLANKS ",;")]) {
+    const char *at = row + strspn(row, FV_BLANKS ",;");
+    while (at[strspn(at, FV_BLANKS ",;")]) {
         char *end;
         const double value = fv_real_parse(at, &end);
-        if (end == at || !strchr(BLANKS ",;", *end)) {
+        if (end == at || !strchr(FV_BLANKS ",;", *end)) {
             *fault = at;
             return FV_OK;
         }
         FV_TRY(push(p, value, e));
-        at = end + strspn(end, BLANKS);
+        at = end + strspn(end, FV_BLANKS);
         if (*at == ',' || *at == ';')
-            at += 1 + strspn(at + 1, BLANKS);
+            at += 1 + strspn(at + 1, FV_BLANKS);
     }
     *fault = NULL;
     return FV_OK;
 }
 
-/* Words may stand above the numbers, in a comment, or below them if they hold no digit. */
-static fv_status skip_words(parser *p, const char *row, const char *fault, fv_error *e)
+static fv_status fail_field(const parser *p, size_t line, const char *field, fv_error *e)
 {
-    if (p->rows == 0 || ((*row == '#' || *row == '%') && strchr(" \t", row[1])))
-        return FV_OK;
-    const int length = (int)strcspn(fault, ",;\t");
+    const int length = (int)strcspn(field, ",;\t");
     if (length == 0)
         return fv_fail(e, FV_ERR_DATA, "%s: line %zu has an empty field; fill it in", p->name,
-                       p->line);
-    if (strpbrk(row, DIGITS))
-        return fv_fail(e, FV_ERR_DATA, "%s: line %zu has '%.*s', which is not a number; correct it",
-                       p->name, p->line, length < 40 ? length : 40, fault);
-    if (!p->footer_line)
+                       line);
+    return fv_fail(e, FV_ERR_DATA, "%s: line %zu has '%.*s', which is not a number; correct it",
+                   p->name, line, length < 40 ? length : 40, field);
+}
+
+/* Words may stand above the numbers, in a comment, or below them if they hold no digit. What a
+ * spreadsheet writes for a missing number may stand nowhere. */
+static fv_status skip_words(parser *p, const char *row, const char *fault, fv_error *e)
+{
+    if (fv_choice_index("n/a|na|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name?", fault) >= 0 &&
+        (p->rows > 0 || fault == row))
+        return fail_field(p, p->line, fault, e);
+    if ((*row == '#' || *row == '%') && strchr(" \t", row[1]))
+        return FV_OK;
+    if (p->rows == 0) {
+        p->zero_line = *row == '0' && strchr(",; \t", row[1]) ? p->line : 0;
+        p->title_line = p->line;
+        p->title_fault = fault;
+    } else if (strpbrk(row, FV_DIGITS)) {
+        return fail_field(p, p->line, fault, e);
+    } else if (!p->footer_line) {
         p->footer_line = p->line;
+    }
     return FV_OK;
 }
 
@@ -177,7 +92,7 @@ static fv_status take_row(parser *p, char *row, fv_error *e)
 {
     const size_t before = p->count;
     const char *fault;
-    commas_to_points(row, p->decimal_comma);
+    fv_commas_to_points(row, p->decimal_comma);
     FV_TRY(push_fields(p, row, &fault, e));
     if (fault) {
         p->count = before;
@@ -191,6 +106,7 @@ static fv_status take_row(parser *p, char *row, fv_error *e)
                        p->name, p->footer_line);
     if (p->rows == 1 && p->columns == 1 && columns == 2) {
         /* A lone number above index and value is a title, such as the 0 that pandas writes. */
+        p->zero_line = p->values[0] == 0 ? p->line - 1 : 0;
         memmove(p->values, p->values + 1, --p->count * sizeof *p->values);
         p->rows = 0;
     }
@@ -233,6 +149,9 @@ static fv_status drop_indices(parser *p, fv_error *e)
         return FV_OK;
     }
     const size_t indices = count_indices(p->values, p->rows, p->columns);
+    if (indices == p->rows && p->values[0] == 1 && p->zero_line)
+        return fv_fail(e, FV_ERR_DATA, "%s: line %zu has no number for index 0; correct it",
+                       p->name, p->zero_line);
     if (indices == p->rows && (p->columns == 2 || p->rows >= FV_MIN_SAMPLES))
         drop_first_column(p);
     else if (p->columns == 2)
@@ -249,11 +168,16 @@ static fv_status drop_indices(parser *p, fv_error *e)
 
 static fv_status parse(parser *p, char *text, fv_error *e)
 {
-    FV_TRY(find_decimal_comma(text, p->name, &p->decimal_comma, e));
+    FV_TRY(fv_commas_study(text, p->name, &p->decimal_comma, e));
     for (char *row; (row = fv_text_next_line(&text));) {
         p->line++;
         FV_TRY(take_row(p, fv_text_trim(row), e));
     }
+    if (p->rows == 0 && p->title_fault)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: it is text with no row of numbers alone, as line %zu has '%.40s'; "
+                       "expected one row, one column, or index and value",
+                       p->name, p->title_line, p->title_fault);
     if (p->rows == 0 || !p->values)
         return fv_fail(e, FV_ERR_DATA,
                        "%s: it is text with no row of numbers; expected one row, one column, or "

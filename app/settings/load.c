@@ -119,6 +119,8 @@ static fv_status convert(const fv_ini *ini, fv_settings *into, fv_error *e)
         return fv_fail(e, FV_ERR_DATA,
                        "%s: it has no 'key = value' line; check that it is a settings file",
                        ini->path);
+    if (ini->count == 0)
+        fv_notice(into, "%s holds no settings", ini->path);
     if (ini->title_lines > 0)
         fv_notice(into, "%s: skipped %d line%s above the first key, as a title", ini->path,
                   ini->title_lines, ini->title_lines == 1 ? "" : "s");

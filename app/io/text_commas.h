@@ -1,0 +1,16 @@
+/* Whether a comma in a table of numbers marks decimals or separates fields. */
+#ifndef FV_IO_TEXT_COMMAS_H
+#define FV_IO_TEXT_COMMAS_H
+
+#include "fringeview.h"
+
+#define FV_DIGITS "0123456789"
+#define FV_BLANKS " \t\"'[]" /* quotes and brackets say nothing about the numbers within them */
+
+/* Decides for the whole text, or fails if it cannot. Messages start with `name`. */
+fv_status fv_commas_study(const char *text, const char *name, bool *decimal, fv_error *e);
+
+/* Turns the row's decimal commas into points: those within quotes, or else `everywhere`. */
+void fv_commas_to_points(char *row, bool everywhere);
+
+#endif
