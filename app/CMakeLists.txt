@@ -21,6 +21,15 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The library's objects. Tests link them, to reach what is hidden in the shared library.
 fv_sources(sources settings io recon phantom)
+# The vector code is compiled for each set of instructions, and one is picked at run time.
+set_source_files_properties(recon/vector/plain.c PROPERTIES COMPILE_FLAGS -ffp-contract=fast)
+set_source_files_properties(recon/vector/avx2.c PROPERTIES
+  COMPILE_FLAGS "-ffp-contract=fast -mavx2 -mfma")
+set_source_files_properties(recon/vector/avx512.c PROPERTIES
+  COMPILE_FLAGS "-ffp-contract=fast -mavx512f -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512")
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(FILTER sources EXCLUDE REGEX "/avx[0-9]+\\.c$")
+endif()
 add_library(fv_objects OBJECT core/shape.c ${sources})
 target_link_libraries(fv_objects PUBLIC fv_core PkgConfig::FORMATS)
 if(FV_HAVE_CUDA)

@@ -11,7 +11,7 @@ static fv_status run(const cli_args *args, fv_error *e)
     fv_recording *recording;
     FV_TRY(cli_open(args, &recording, e));
     cli_progress progress = {0};
-    const fv_status status = fv_export(recording, path, cli_progress_step, &progress, e);
+    const fv_status status = fv_export(recording, NULL, path, cli_progress_step, &progress, e);
     cli_progress_end(&progress);
     fv_recording_destroy(recording);
     return status;

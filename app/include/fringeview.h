@@ -335,10 +335,11 @@ fv_status fv_cuda_select(int device, fv_device_info *out, fv_error *e);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
-/* Reconstructs r with its settings into `path`, whose ending picks the format, and writes
- * PATH.settings.ini. Memory is bounded, and the output appears whole or not at all. */
-fv_status fv_export(fv_recording *r, const char *path, fv_progress_fn *progress, void *user,
-                    fv_error *e);
+/* Reconstructs r into `path`, whose ending picks the format, and writes PATH.settings.ini. Memory
+ * is bounded, and the output appears whole or not at all. `settings` is NULL for those of r, or a
+ * changed copy of them. `progress` may be NULL. */
+fv_status fv_export(fv_recording *r, const fv_settings *settings, const char *path,
+                    fv_progress_fn *progress, void *user, fv_error *e);
 
 /* Writes 8-bit pixels, top row first: 1 channel for grey, 3 for RGB. */
 fv_status fv_png_write(const char *path, const uint8_t *pixels, int width, int height, int channels,

@@ -1,0 +1,38 @@
+/* Settings, checked against a shape and resolved into what a back end carries out. */
+#ifndef FV_RECON_PLAN_H
+#define FV_RECON_PLAN_H
+
+#include "recon/finish.h"
+#include "recon/tables.h"
+
+typedef enum fv_background {
+    FV_BACKGROUND_RECORDED,
+    FV_BACKGROUND_MEAN,
+    FV_BACKGROUND_ROLLING,
+    FV_BACKGROUND_NONE,
+    FV_BACKGROUND_FILE
+} fv_background;
+
+typedef enum fv_fft_choice { FV_FFT_AUTO, FV_FFT_CUFFT, FV_FFT_FUSED } fv_fft_choice;
+
+typedef struct fv_plan {
+    fv_settings *settings;
+    fv_shape shape;
+    fv_tables *tables;
+    fv_fft_choice fft;
+    fv_image_info image;
+
+    fv_background background;
+    const double *fixed_background; /* for FV_BACKGROUND_FILE */
+    int rolling_width;              /* 0 unless FV_BACKGROUND_ROLLING */
+    int mean_first, mean_count;     /* the lines to average, if any, counted as by fv_frame_line */
+
+    bool direct;      /* the transform's dB values are the image, and `finish` is not needed */
+    fv_finish finish; /* with no frames and no memory yet */
+} fv_plan;
+
+fv_status fv_plan_create(const fv_shape *shape, const fv_settings *settings, fv_plan **out,
+                         fv_error *e);
+void fv_plan_destroy(fv_plan *p);
+
+#endif

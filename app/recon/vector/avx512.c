@@ -1,0 +1,4 @@
+#define LANES 16
+#include "recon/vector/lines.h"
+
+const fv_vector fv_vector_avx512 = {"AVX-512", LANES, transform, forward};

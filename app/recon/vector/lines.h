@@ -1,0 +1,160 @@
+/* fv_lines_transform for one set of instructions. Squares of LANES lines by LANES samples are
+ * transposed as they are loaded, so that from then on each lane is a line. */
+#include "recon/cpu_lines.h"
+#include "recon/signal.h"
+
+#include "recon/vector/fft.h"
+
+/* Two floats hold the background as exactly as the subtraction needs: the first takes off nearly
+ * all of it, with no rounding, and the second the rest. */
+typedef struct workspace {
+    floats *x;
+    float *high, *low;
+    float *rows; /* LANES lines, for what is subtracted in double precision */
+    complexes *y;
+} workspace;
+
+/* A loop, as compilers turn it into one widening load where they split a vector's conversion. */
+INLINE floats load_samples(const char *line, fv_type type, int i)
+{
+    if (type == FV_F32)
+        return load((const float *)line + i);
+    int32_t wide[LANES];
+    for (int k = 0; k < LANES; k++)
+        wide[k] = type == FV_U8    ? ((const uint8_t *)line)[i + k]
+                  : type == FV_U16 ? ((const uint16_t *)line)[i + k]
+                                   : ((const int16_t *)line)[i + k];
+    ints v;
+    memcpy(&v, wide, sizeof v);
+    return __builtin_convertvector(v, floats);
+}
+
+INLINE void load_lines_of(const workspace *w, const char *raw, fv_type type, int samples, int lanes)
+{
+    const size_t line_bytes = (size_t)samples * fv_type_bytes(type);
+    const char *lines[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        lines[lane] = raw + (lane < lanes ? lane : 0) * line_bytes;
+    for (int start = 0; start < samples; start += LANES) {
+        const int i = start + LANES <= samples ? start : samples - LANES;
+        const floats high = load(w->high + i), low = load(w->low + i);
+        floats square[LANES];
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES; lane++)
+            square[lane] = load_samples(lines[lane], type, i) - high - low;
+        transpose(square);
+#pragma GCC unroll 16
+        for (int k = 0; k < LANES; k++)
+            w->x[i + k] = square[k];
+    }
+}
+
+static bool needs_doubles(const fv_lines *job)
+{
+    return job->rolling_width || job->type == FV_U32 || job->type == FV_I32 || job->type == FV_F64;
+}
+
+static void load_lines(const fv_lines *job, const workspace *w, const char *raw, int lanes)
+{
+    const int samples = job->tables->samples;
+    fv_type type = job->type;
+    if (needs_doubles(job)) {
+        for (size_t lane = 0; lane < (size_t)lanes; lane++)
+            fv_line_subtract(raw + lane * samples * fv_type_bytes(type), type, samples,
+                             job->background, job->rolling_width, w->rows + lane * samples);
+        raw = (const char *)w->rows;
+        type = FV_F32;
+    }
+    if (type == FV_U16)
+        load_lines_of(w, raw, FV_U16, samples, lanes);
+    else if (type == FV_I16)
+        load_lines_of(w, raw, FV_I16, samples, lanes);
+    else if (type == FV_U8)
+        load_lines_of(w, raw, FV_U8, samples, lanes);
+    else
+        load_lines_of(w, raw, FV_F32, samples, lanes);
+}
+
+INLINE void resample_with(const fv_tables *t, const floats *x, complexes *restrict y, int taps)
+{
+    for (int j = 0; j < t->samples; j++) {
+        const floats *at = x + t->first[j];
+        const float *weights = t->weights + j * taps;
+        floats r = at[0] * weights[0];
+        for (int tap = 1; tap < taps; tap++)
+            r += at[tap] * weights[tap];
+        y[j] = (complexes){r * t->phasor[2 * j], r * t->phasor[2 * j + 1]};
+    }
+}
+
+static void resample(const fv_tables *t, const floats *x, complexes *y, int fft_size)
+{
+    if (t->taps == 4)
+        resample_with(t, x, y, 4);
+    else
+        resample_with(t, x, y, t->taps);
+    memset(y + t->samples, 0, (size_t)(fft_size - t->samples) * sizeof *y);
+}
+
+INLINE floats power(complexes z)
+{
+    return z.re * z.re + z.im * z.im;
+}
+
+static void store_rows(const fv_lines *job, const complexes *y, int line, int lanes)
+{
+    const fv_fft plan = *job->fft;
+    const size_t stride = job->row_stride;
+    const bool in_db = job->output == FV_ROWS_DB;
+    float *out = job->out + line;
+    for (int k = 0; k < plan.size / 2; k++) {
+        const floats p = power(bin(&plan, y, k));
+        store(out + k * stride, in_db ? decibels(p) : p, lanes);
+    }
+}
+
+static void store_lines(const fv_lines *job, const complexes *y, int line, int lanes)
+{
+    const bool in_db = job->output == FV_LINES_DB;
+    const int length = job->fft->size / 2 * (in_db ? 1 : 2);
+    float *out = job->out + (size_t)line * length;
+    for (int start = 0; start < length; start += LANES) {
+        const int count = length - start < LANES ? length - start : LANES;
+        floats square[LANES];
+        for (int k = 0; k < LANES; k++) {
+            const int i = start + (k < count ? k : 0);
+            const complexes z = bin(job->fft, y, in_db ? i : i / 2);
+            square[k] = in_db ? decibels(power(z)) : i % 2 ? z.im : z.re;
+        }
+        transpose(square);
+        for (int lane = 0; lane < lanes; lane++)
+            store(out + (size_t)lane * length + start, square[lane], count);
+    }
+}
+
+static void transform(const fv_lines *job, void *scratch)
+{
+    const int samples = job->tables->samples;
+    floats *vectors = scratch;
+    const workspace w = {.x = vectors,
+                         .rows = (float *)(vectors + samples),
+                         .high = (float *)(vectors + 2 * samples),
+                         .low = (float *)(vectors + 2 * samples) + samples,
+                         .y = (complexes *)(vectors + 3 * samples)};
+    const double *background = needs_doubles(job) ? NULL : job->background;
+    for (int i = 0; i < samples; i++) {
+        w.high[i] = background ? (float)background[i] : 0;
+        w.low[i] = background ? (float)(background[i] - w.high[i]) : 0;
+    }
+    const size_t line_bytes = (size_t)samples * fv_type_bytes(job->type);
+    for (int line = 0; line < job->count; line += LANES) {
+        const int lanes = job->count - line < LANES ? job->count - line : LANES;
+        load_lines(job, &w, (const char *)job->raw + line * line_bytes, lanes);
+        resample(job->tables, w.x, w.y, job->fft->size);
+        fft(job->fft, w.y);
+        if (job->output == FV_ROWS_DB || job->output == FV_ROWS_POWER)
+            store_rows(job, w.y, line, lanes);
+        else
+            store_lines(job, w.y, line, lanes);
+    }
+}

@@ -1,0 +1,4 @@
+#define LANES 4
+#include "recon/vector/lines.h"
+
+const fv_vector fv_vector_plain = {"128-bit", LANES, transform, forward};
