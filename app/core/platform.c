@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
@@ -414,6 +415,20 @@ void fv_real_format(double value, char out[32])
     freelocale(plain);
 }
 
+/* ---- Shared libraries ---- */
+
+void *fv_library_open(const char *name)
+{
+    return dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+}
+
+bool fv_library_find(void *library, const char *name, void *pointer)
+{
+    void *address = dlsym(library, name);
+    memcpy(pointer, &address, sizeof address);
+    return address != NULL;
+}
+
 /* ---- For the program ---- */
 
 bool fv_is_terminal(FILE *stream)
@@ -431,14 +446,63 @@ bool fv_program_path(char out[FV_PATH_MAX])
     return fv_path_absolute("/proc/self/exe", out);
 }
 
+fv_status fv_temporary_folder(char out[FV_PATH_MAX], fv_error *e)
+{
+    const char *parent = getenv("TMPDIR");
+    snprintf(out, FV_PATH_MAX, "%s/fringeview-XXXXXX", parent && *parent ? parent : "/tmp");
+    return mkdtemp(out) ? FV_OK : fail_errno(e, out, "make the folder");
+}
+
+struct fv_process {
+    pid_t id;
+};
+
+fv_status fv_process_start(const char *const *argv, fv_process **out, fv_error *e)
+{
+    *out = NULL;
+    fv_process *p = malloc(sizeof *p);
+    if (!p)
+        return fv_fail_memory(e);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    const int code = posix_spawnp(&p->id, argv[0], NULL, &attributes, (char *const *)argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (code != 0) {
+        free(p);
+        errno = code;
+        return fail_errno(e, argv[0], "start it");
+    }
+    *out = p;
+    return FV_OK;
+}
+
+void fv_process_interrupt(fv_process *p)
+{
+    kill(p->id, SIGINT);
+}
+
+bool fv_process_running(fv_process *p)
+{
+    siginfo_t ended = {0};
+    return waitid(P_PID, (id_t)p->id, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid;
+}
+
+int fv_process_wait(fv_process *p)
+{
+    int status = 0;
+    const bool exited = p && waitpid(p->id, &status, 0) > 0 && WIFEXITED(status);
+    free(p);
+    return exited ? WEXITSTATUS(status) : -1;
+}
+
 int fv_program_run(const char *const *argv)
 {
-    pid_t child;
-    int status;
-    if (posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ) != 0 ||
-        waitpid(child, &status, 0) < 0)
-        return -1;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    fv_process *p;
+    return fv_process_start(argv, &p, NULL) == FV_OK ? fv_process_wait(p) : -1;
 }
 
 static sigset_t interrupts(void)

@@ -88,13 +88,32 @@ void fv_sleep(double seconds);
 double fv_real_parse(const char *text, char **end);
 void fv_real_format(double value, char out[32]);
 
+/* ---- Shared libraries ---- */
+
+/* NULL if it does not load. It stays loaded for the life of the process. */
+void *fv_library_open(const char *name);
+
+/* Stores the function's address in the function pointer that `pointer` points to. */
+bool fv_library_find(void *library, const char *name, void *pointer);
+
 /* ---- For the program; the library leaves the process alone ---- */
 
 bool fv_is_terminal(FILE *stream);
 void fv_environment_default(const char *name, const char *value); /* unless it is set */
 bool fv_program_path(char out[FV_PATH_MAX]);
 
-/* Runs a program to its end, with no shell, and gives its exit status or -1. */
+/* Makes an empty folder among the temporary files. C's remove deletes it. */
+fv_status fv_temporary_folder(char out[FV_PATH_MAX], fv_error *e);
+
+/* Another program, started with no shell. argv ends with NULL. */
+typedef struct fv_process fv_process;
+
+fv_status fv_process_start(const char *const *argv, fv_process **out, fv_error *e);
+void fv_process_interrupt(fv_process *p); /* as Ctrl-C does */
+bool fv_process_running(fv_process *p);
+int fv_process_wait(fv_process *p); /* frees it, and gives its exit status or -1; accepts NULL */
+
+/* Start and wait in one. */
 int fv_program_run(const char *const *argv);
 
 /* Keeps SIGINT and SIGTERM pending, so that work can end in order, and makes a closed pipe or a

@@ -60,7 +60,6 @@ typedef struct fv_finish {
     fv_complex *aligned; /* (frames, lines, bins) */
 } fv_finish;
 
-#ifndef __CUDACC__
 /* 0 for a stage that these settings do not need. */
 int64_t fv_finish_items(const fv_finish *f, fv_stage stage);
 
@@ -69,6 +68,5 @@ fv_finish fv_finish_for(const fv_finish *planned, const fv_job *job);
 
 /* Points f into `workspace`, which may be NULL, and gives the bytes that it needs. */
 size_t fv_finish_lay_out(fv_finish *f, void *workspace);
-#endif
 
 #endif

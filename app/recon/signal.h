@@ -10,7 +10,6 @@ typedef enum fv_grade { FV_LINE_GOOD, FV_LINE_FLAT, FV_LINE_NOT_FINITE } fv_grad
 /* A saturated or empty line: nine in ten samples equal their neighbour. */
 #define FV_IS_FLAT(equal_pairs, samples) (10 * (equal_pairs) >= 9 * ((samples)-1))
 
-#ifndef __CUDACC__
 fv_grade fv_line_grade(const void *line, fv_type type, int samples);
 void fv_lines_mean(const void *lines, fv_type type, int samples, int count, double *mean);
 
@@ -21,6 +20,5 @@ void fv_line_subtract(const void *line, fv_type type, int samples, const double 
 
 /* The start of a frame's line; background lines have negative numbers. */
 const void *fv_frame_line(const fv_shape *shape, const void *raw, int line);
-#endif
 
 #endif

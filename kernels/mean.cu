@@ -1,0 +1,132 @@
+// A block grades a slice of a frame's lines and sums the best of them; a second kernel joins the
+// slices. The sums are exact for whole numbers, and in a fixed order for floats.
+#include "kernels/common.cuh"
+#include "recon/signal.h"
+
+namespace
+{
+
+constexpr int slice_lines = 64, threads = 256;
+constexpr int team = 8; // threads that grade a line together
+
+struct Slice {
+    int grade, count;
+};
+
+struct Scratch {
+    Slice *slices; // (frames, slices)
+    double *sums;  // (frames, slices, samples)
+};
+
+// A good line of whole numbers shows it in the first stretch or two, and the rest is not read.
+template <class Sample> __device__ int grade_line(const Sample *line, int samples)
+{
+    constexpr int stretch = 128;
+    constexpr bool is_float = std::is_floating_point_v<Sample>;
+    const unsigned teammates = ((1u << team) - 1) << (threadIdx.x % 32 / team * team);
+    int equal = samples - 1;
+    bool finite = true;
+    for (int start = 0; start < samples && (is_float || FV_IS_FLAT(equal, samples));
+         start += stretch) {
+        int unequal = 0;
+#pragma unroll
+        for (int k = 0; k < stretch; k += team) {
+            const int i = start + k + threadIdx.x % team;
+            const Sample value = line[min(i, samples - 1)];
+            unequal += value != line[min(max(i - 1, 0), samples - 1)];
+            if constexpr (is_float)
+                finite &= isfinite(value);
+        }
+        for (int distance = 1; distance < team; distance *= 2)
+            unequal += __shfl_xor_sync(teammates, unequal, distance);
+        equal -= unequal;
+    }
+    if (!__all_sync(teammates, finite))
+        return FV_LINE_NOT_FINITE;
+    return FV_IS_FLAT(equal, samples) ? FV_LINE_FLAT : FV_LINE_GOOD;
+}
+
+template <class Sample, int width>
+__global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scratch out)
+{
+    using Sum = std::conditional_t<sizeof(Sample) <= 2, int, double>;
+    __shared__ int grades[slice_lines];
+    const int slices = parts_of(in.lines, slice_lines), first = blockIdx.x % slices * slice_lines;
+    const int lines = min(slice_lines, in.lines - first);
+    const Sample *raw = line_of<Sample>(in, blockIdx.x / slices, first);
+
+    for (int line = threadIdx.x / team; line < lines; line += threads / team) {
+        const int grade = grade_line(raw + line * in.samples, in.samples);
+        if (threadIdx.x % team == 0)
+            grades[line] = grade;
+    }
+    __syncthreads();
+    const int own = threadIdx.x < lines ? grades[threadIdx.x] : -1;
+    int best = FV_LINE_GOOD, count;
+    while ((count = __syncthreads_count(own == best)) == 0)
+        best++;
+    if (threadIdx.x == 0)
+        out.slices[blockIdx.x] = {best, count};
+
+    for (int i = threadIdx.x * width; i < in.samples; i += threads * width) {
+        Sum sums[width] = {};
+#pragma unroll 8
+        for (int line = 0; line < lines; line++) {
+            const auto pack =
+                *reinterpret_cast<const Pack<Sample, width> *>(raw + line * in.samples + i);
+            for (int k = 0; k < width; k++)
+                sums[k] += grades[line] == best ? Sum(pack.at[k]) : Sum(0);
+        }
+        for (int k = 0; k < width; k++)
+            out.sums[size_t(blockIdx.x) * in.samples + i + k] = sums[k];
+    }
+}
+
+__global__ void join_slices_kernel(Scratch in, int slices, int samples, float *d_means)
+{
+    const int i = blockIdx.y * threads + threadIdx.x;
+    if (i >= samples)
+        return;
+    Slice all = {FV_LINE_NOT_FINITE, 0};
+    double sum = 0;
+    for (size_t s = size_t(blockIdx.x) * slices; s < size_t(blockIdx.x + 1) * slices; s++) {
+        const Slice slice = in.slices[s];
+        const double part = in.sums[s * samples + i];
+        if (slice.grade < all.grade) {
+            all = slice;
+            sum = part;
+        } else if (slice.grade == all.grade) {
+            all.count += slice.count;
+            sum += part;
+        }
+    }
+    const size_t pitch = fv_background_pitch(samples);
+    const double mean = sum / all.count;
+    d_means[2 * pitch * blockIdx.x + i] = float(mean);
+    d_means[2 * pitch * blockIdx.x + pitch + i] = float(mean - float(mean));
+}
+
+} // namespace
+
+size_t fv_mean_scratch_bytes(const fv_gpu_lines *in)
+{
+    return in->frames * parts_of(in->lines, slice_lines) *
+           (sizeof(Slice) + in->samples * sizeof(double));
+}
+
+cudaError_t fv_mean(const fv_gpu_lines *in, void *d_scratch, float *d_means, cudaStream_t stream)
+{
+    const int slices = parts_of(in->lines, slice_lines), blocks = in->frames * slices;
+    Slice *const d_slices = static_cast<Slice *>(d_scratch);
+    const Scratch scratch = {d_slices, reinterpret_cast<double *>(d_slices + blocks)};
+    with_type(in->type, [&](auto sample) {
+        using Sample = decltype(sample);
+        if (packs_by_four<Sample>(*in))
+            sum_slice_kernel<Sample, 4><<<blocks, threads, 0, stream>>>(*in, scratch);
+        else
+            sum_slice_kernel<Sample, 1><<<blocks, threads, 0, stream>>>(*in, scratch);
+    });
+    const dim3 grid(in->frames, parts_of(in->samples, threads));
+    join_slices_kernel<<<grid, threads, 0, stream>>>(scratch, slices, in->samples, d_means);
+    return cudaGetLastError();
+}

@@ -1,0 +1,91 @@
+// An FFT of up to 64 points within one thread's registers: radix 2, decimation in time. Every index
+// is a constant once the templates are unrolled, which is what keeps the arrays in registers.
+#pragma once
+
+#include <utility>
+
+// Calls work(i) for i = 0 to count - 1, with i as a constant.
+template <class Work, int... i>
+__device__ __forceinline__ void repeat(Work work, std::integer_sequence<int, i...>)
+{
+    (work(std::integral_constant<int, i>{}), ...);
+}
+
+template <int count, class Work> __device__ __forceinline__ void repeat(Work work)
+{
+    repeat(work, std::make_integer_sequence<int, count>{});
+}
+
+// cos(2 pi turns) by its series, since the library's cannot run at compile time.
+__host__ __device__ constexpr double cosine_of_turns(double turns)
+{
+    const double angle = 6.283185307179586 * turns;
+    double sum = 0, term = 1;
+    for (int n = 2; n < 40; n += 2) {
+        sum += term;
+        term *= -angle * angle / (n * (n - 1));
+    }
+    return sum;
+}
+
+// a, b = a + w b, a - w b, in six fused multiply-adds.
+__device__ __forceinline__ void butterfly(float2 &a, float2 &b, float2 w)
+{
+    const float2 sum = {fmaf(w.x, b.x, fmaf(-w.y, b.y, a.x)), fmaf(w.x, b.y, fmaf(w.y, b.x, a.y))};
+    b = {fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y)};
+    a = sum;
+}
+
+// The butterfly q of those that join two transforms into one of `size`, for the plain FFT.
+struct PlainJoin {
+    template <int size, int q> __device__ __forceinline__ void join(float2 &a, float2 &b) const
+    {
+        if constexpr (q == 0 || 4 * q == size) {
+            const float2 turned = q == 0 ? b : float2{b.y, -b.x};
+            b = {a.x - turned.x, a.y - turned.y};
+            a = {a.x + turned.x, a.y + turned.y};
+        } else {
+            constexpr float re = cosine_of_turns(double(q) / size);
+            constexpr float im = -cosine_of_turns(double(q) / size - 0.25);
+            butterfly(a, b, {re, im});
+        }
+    }
+};
+
+// The same for the sum of x[t] exp(-2 pi i t (k + shift) / points), whose frequencies lie a
+// fraction of a bin higher. Its factors are exp(-2 pi i (q + shift) / size). Those of the second
+// quarter turn are -i times those of the first, so points / 2 of them serve for all sizes.
+struct ShiftedJoin {
+    const float2 *factors;
+
+    __host__ __device__ static constexpr int index(int size, int q)
+    {
+        return size / 4 + q;
+    }
+
+    template <int size, int q> __device__ __forceinline__ void join(float2 &a, float2 &b) const
+    {
+        if constexpr (size == 2 || 4 * q < size) {
+            butterfly(a, b, factors[index(size, q)]);
+        } else {
+            const float2 w = factors[index(size, q - size / 4)];
+            butterfly(a, b, {w.y, -w.x});
+        }
+    }
+};
+
+// Transforms in[0], in[stride], ... into out[0] to out[size - 1].
+template <int size, int stride = 1, class Join>
+__device__ __forceinline__ void register_fft(const float2 *in, float2 *out, const Join &joiner)
+{
+    if constexpr (size == 1) {
+        out[0] = in[0];
+    } else {
+        register_fft<size / 2, 2 * stride>(in, out, joiner);
+        register_fft<size / 2, 2 * stride>(in + stride, out + size / 2, joiner);
+        repeat<size / 2>([&](auto index) {
+            constexpr int q = decltype(index)::value;
+            joiner.template join<size, q>(out[q], out[q + size / 2]);
+        });
+    }
+}
