@@ -1,5 +1,8 @@
-# Each test_NAME.c is one cmocka program. One named *_backends.c runs once for each back end, which
-# is its argument, and exits with 77 where that back end is missing.
+# Each test_NAME.c is one cmocka program. One named *_backends.c runs once for each back end, and
+# one named *_engines.c once for each transform. That is its argument, and it exits with 77 where
+# the machine lacks it.
+set(backends cpu cuda)
+set(engines cpu cufft fused)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -19,8 +22,8 @@ foreach(source IN LISTS programs)
   if(name MATCHES "^test_view")
     target_link_libraries(${name} PRIVATE fv_view)
   endif()
-  if(name MATCHES "^test_(.*)_backends$")
-    foreach(backend cpu cuda)
+  if(name MATCHES "^test_(.*)_(backends|engines)$")
+    foreach(backend IN LISTS ${CMAKE_MATCH_2})
       add_test(NAME ${CMAKE_MATCH_1}_${backend} COMMAND ${name} ${backend})
       set_tests_properties(${CMAKE_MATCH_1}_${backend} PROPERTIES SKIP_RETURN_CODE 77)
     endforeach()

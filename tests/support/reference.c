@@ -1,0 +1,168 @@
+#include "support/reference.h"
+
+#include "support/check.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double pi = 3.14159265358979323846;
+
+static bool is(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static double clamped(const double *x, int n, int i)
+{
+    return x[i < 0 ? 0 : i >= n ? n - 1 : i];
+}
+
+void reference_positions(const double *chirp, int samples, double *positions)
+{
+    const double sign = chirp[samples - 1] > chirp[0] ? 1 : -1;
+    for (int j = 0; j < samples; j++) {
+        const double k = chirp[0] + (chirp[samples - 1] - chirp[0]) * j / (samples - 1);
+        int low = 0, high = samples - 1;
+        while (high - low > 1) {
+            const int middle = (low + high) / 2;
+            *(sign * chirp[middle] <= sign * k ? &low : &high) = middle;
+        }
+        positions[j] = low + (k - chirp[low]) / (chirp[high] - chirp[low]);
+    }
+}
+
+static bool is_junk(const double *line, int n)
+{
+    int equal = 0;
+    for (int i = 0; i < n; i++) {
+        if (!isfinite(line[i]))
+            return true;
+        equal += i > 0 && line[i] == line[i - 1];
+    }
+    return equal >= 0.9 * (n - 1);
+}
+
+static void mean_line(const double *lines, int count, int n, double *mean)
+{
+    int good = 0;
+    for (size_t l = 0; l < (size_t)count; l++)
+        good += !is_junk(lines + l * n, n);
+    for (size_t l = 0; l < (size_t)count; l++)
+        if (!good || !is_junk(lines + l * n, n))
+            for (int i = 0; i < n; i++)
+                mean[i] += lines[l * n + i] / (good ? good : count);
+}
+
+static double interpolate(const char *kind, const double *x, int n, double p)
+{
+    p = p < 0 ? 0 : p > n - 1 ? n - 1 : p;
+    const int i = (int)floor(p);
+    const double t = p - i, a = clamped(x, n, i - 1), b = x[i], c = clamped(x, n, i + 1),
+                 d = clamped(x, n, i + 2);
+    if (is(kind, "linear"))
+        return b + t * (c - b);
+    if (is(kind, "cubic"))
+        return b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
+    double sum = 0;
+    for (int k = -7; k <= 8; k++) {
+        const double v = pi * (t - k);
+        sum += clamped(x, n, i + k) * (v == 0 ? 1 : 8 * sin(v) * sin(v / 8) / (v * v));
+    }
+    return sum;
+}
+
+/* As textbooks give them, over t from 0 to 1. */
+static double window(const reference *r, int j)
+{
+    const double t = (j / (r->samples - 1.0) - r->center) / r->width + 0.5, a = 2 * pi * t;
+    const double edge = fmin(t, 1 - t), u = 2 * t - 1;
+    if (edge < -1e-13)
+        return 0;
+    if (is(r->window, "hann"))
+        return pow(sin(pi * t), 2);
+    if (is(r->window, "hamming"))
+        return 0.54 - 0.46 * cos(a);
+    if (is(r->window, "blackman"))
+        return 0.42 - 0.5 * cos(a) + 0.08 * cos(2 * a);
+    if (is(r->window, "tukey"))
+        return edge < 0.25 ? pow(sin(2 * pi * edge), 2) : 1;
+    if (is(r->window, "gauss"))
+        return exp(-pow(u / 0.4, 2) / 2);
+    if (is(r->window, "sine"))
+        return sin(pi * t);
+    if (is(r->window, "lanczos"))
+        return u == 0 ? 1 : sin(pi * u) / (pi * u);
+    if (is(r->window, "flattop"))
+        return 0.21557895 - 0.41663158 * cos(a) + 0.277263158 * cos(2 * a) -
+               0.083578947 * cos(3 * a) + 0.006947368 * cos(4 * a);
+    assert_string_equal(r->window, "rect");
+    return 1;
+}
+
+/* Splits by the smallest prime factor. `turns` are the roots of unity of the whole length. */
+static void dft(const double complex *in, size_t n, size_t stride, const double complex *turns,
+                double complex *out, double complex *spare)
+{
+    if (n == 1) {
+        *out = *in;
+        return;
+    }
+    size_t factor = 2;
+    while (n % factor)
+        factor++;
+    const size_t part = n / factor;
+    for (size_t q = 0; q < factor; q++)
+        dft(in + q * stride, part, stride * factor, turns, spare + q * part, out);
+    for (size_t k = 0; k < n; k++) {
+        out[k] = 0;
+        for (size_t q = 0; q < factor; q++)
+            out[k] += spare[q * part + k % part] * turns[q * k % n * stride];
+    }
+}
+
+static void subtract(const reference *r, const double *line, const double *background, double *x)
+{
+    const int n = r->samples, half = r->rolling_width / 2;
+    const bool rolling = is(r->background, "rolling");
+    for (int i = 0; i < n; i++) {
+        double sum = 0;
+        for (int k = -half; rolling && k <= half; k++)
+            sum += clamped(line, n, i + k);
+        x[i] = line[i] - (rolling ? sum / r->rolling_width : background[i]);
+    }
+}
+
+void reference_frame(const reference *r, const double *frame, double complex *z)
+{
+    const size_t n = (size_t)r->samples, m = (size_t)r->fft_size;
+    const double *lines = frame + r->background_lines * n;
+    double *background = allocate(2 * n, sizeof(double)), *x = background + n;
+    double complex *y = allocate(5 * m, sizeof *y), *out = y + m, *turns = y + 3 * m;
+    double complex *factors = y + 4 * m;
+    if (is(r->background, "recorded"))
+        mean_line(frame, r->background_lines, r->samples, background);
+    if (is(r->background, "mean"))
+        mean_line(lines, r->lines, r->samples, background);
+    if (is(r->background, "file"))
+        memcpy(background, r->background_curve, n * sizeof(double));
+    for (size_t k = 0; k < m; k++)
+        turns[k] = cexp(-2 * pi * I * (double)k / (double)m);
+    double window_sum = 0;
+    for (int j = 0; j < r->samples; j++) {
+        const double u = 2.0 * j / (r->samples - 1) - 1;
+        factors[j] = window(r, j) * cexp(-I * (r->d1 * u + r->d2 * u * u + r->d3 * u * u * u));
+        window_sum += window(r, j);
+    }
+
+    for (size_t l = 0; l < (size_t)r->lines; l++) {
+        subtract(r, lines + l * n, background, x);
+        for (size_t j = 0; j < n; j++)
+            y[j] = factors[j] * interpolate(r->interpolation, x, r->samples, r->positions[j]);
+        dft(y, m, 1, turns, out, out + m);
+        for (size_t k = 0; k < m / 2; k++)
+            z[l * (m / 2) + k] = 2 / window_sum * out[k];
+    }
+    free(background);
+    free(y);
+}
