@@ -78,7 +78,9 @@ def test_saved_file_repeats_a_real_recording(export, recordings):
 
 
 def test_a_flag_overrides_the_file(load):
-    keys = load("window = rect\nflip = yes\nwavelengths = 800:900\n", "--no-flip", "--resample=none")
+    keys = load(
+        "window = rect\nflip = yes\nwavelengths = 800:900\n", "--no-flip", "--resample=none"
+    )
     assert (keys["window"], keys["flip"], keys["resample"]) == ("rect", "false", "none")
     assert "wavelengths" not in keys
 
