@@ -45,9 +45,9 @@ static char *text_of(converter *c, const char *section, const char *key)
     return value && *value ? value : NULL;
 }
 
-static void refuse(converter *c, const char *value, const char *expected)
+static void refuse(converter *c, const char *expected)
 {
-    fv_describe(c->e, "%s is '%.80s'; expected %s", c->last->key, value, expected);
+    fv_describe(c->e, "%s is '%.80s'; expected %s", c->last->key, c->last->value, expected);
     c->status = fv_ini_blame(c->ini, c->last, FV_ERR_DATA, c->e);
 }
 
@@ -62,7 +62,7 @@ static double number_of(converter *c, const char *section, const char *key, doub
     const double value = fv_real_parse(text, &end);
     if (*end == '\0' && isfinite(value))
         return value;
-    refuse(c, text, "a number");
+    refuse(c, "a number");
     return fallback;
 }
 
@@ -71,7 +71,7 @@ static bool is_on(converter *c, const char *key)
     const char *text = text_of(c, PROCESSING, key);
     fv_numbers on = {0};
     if (text && fv_option_parse(&(fv_option){key, FV_OPTION_FLAG}, text, &on, NULL) != FV_OK)
-        refuse(c, text, "true or false");
+        refuse(c, "true or false");
     return on.at[0] != 0;
 }
 
@@ -83,7 +83,7 @@ static const char *choice_of(converter *c, const char *key, const char *const *w
         return words[(int)index];
     char expected[32];
     snprintf(expected, sizeof expected, "0 to %d", count - 1);
-    refuse(c, c->last->value, expected);
+    refuse(c, expected);
     return words[0];
 }
 
@@ -100,7 +100,7 @@ static void coefficients_of(converter *c, const char *stem, double out[4])
 
 static void keep(converter *c, fv_status status)
 {
-    c->status = c->last ? fv_ini_blame(c->ini, c->last, status, c->e) : status;
+    c->status = fv_ini_blame(c->ini, c->last, status, c->e);
 }
 
 static void set(converter *c, const char *key, const char *text)
@@ -130,7 +130,7 @@ static void convert_layout(converter *c)
     copy_number(c, SYSTEM, "height", "lines");
     const double bits = number_of(c, SYSTEM, "bit_depth", NAN);
     if (bits < 1 || bits > 32)
-        refuse(c, c->last->value, "1 to 32");
+        refuse(c, "1 to 32");
     if (!isnan(bits))
         set(c, "type", bits <= 8 ? "u8" : bits <= 16 ? "u16" : "u32");
 }
@@ -300,7 +300,7 @@ bool fv_octproz_wrote(const fv_ini *ini)
 
 fv_status fv_octproz_convert(const fv_ini *ini, fv_settings *into, fv_error *e)
 {
-    converter c = {.ini = ini, .into = into, .e = e};
+    converter c = {.ini = ini, .into = into, .last = ini->entries, .e = e};
     convert_layout(&c);
     for (size_t i = 0; i < FV_COUNT(stages); i++)
         if (text_of(&c, PROCESSING, stages[i].key))
