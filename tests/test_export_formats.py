@@ -55,7 +55,7 @@ def test_tiff_is_an_imagej_stack_with_spacing(write, export, scan):
         stack, about = tiff.series[0], tiff.imagej_metadata
         assert (stack.kind, stack.axes) == ("imagej", "ZYX")
         assert stack.dataoffset is not None, "ImageJ needs the pages to follow with no gaps"
-        np.testing.assert_array_equal(stack.asarray(), export(scan)[:, 4:])
+        np.testing.assert_array_equal(stack.asarray(), export(scan, "--depth", "4:"))
         assert tiff.pages[0].resolution == pytest.approx((1 / 12.5, 1 / 2.2))
     assert (about["unit"], about["spacing"], about["yorigin"]) == ("micron", 40, -4)
 

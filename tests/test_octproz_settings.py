@@ -27,8 +27,8 @@ def mirrors(processing):
     """Two frames with a mirror at another depth in each line, which these settings make sharp."""
     pixels, positions = np.arange(SAMPLES), cubic(processing, "resampling_c")
     phase = 2 * np.pi * DEPTHS[:, None] * pixels / SAMPLES
-    phase = phase - cubic(processing, "dispersion_compensation_d")
-    lines = [2000 + 500 * np.cos(np.interp(pixels, positions, line)) for line in -phase]
+    phase = phase + cubic(processing, "dispersion_compensation_d")
+    lines = [2000 + 500 * np.cos(np.interp(pixels, positions, line)) for line in phase]
     return np.array([lines, lines]).astype(np.uint16) << 4
 
 
