@@ -2,10 +2,12 @@
 #include "io/formats/formats.h"
 #include "settings/settings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_KINDS 64
+#define DIGITS "0123456789"
 
 typedef struct listing {
     const char *folder;
@@ -43,7 +45,7 @@ static kind kind_of(const char *path)
 {
     kind k = {"", 0};
     const char *dot = strrchr(fv_path_name(path), '.');
-    if (dot && dot[1 + strspn(dot + 1, "0123456789")])
+    if (dot && dot[1 + strspn(dot + 1, DIGITS)])
         snprintf(k.ending, sizeof k.ending, "%s", dot);
     return k;
 }
@@ -99,6 +101,63 @@ static fv_status add_frames(fv_paths *list, const listing *l, const fv_settings 
     return FV_OK;
 }
 
+/* Two names that differ in one number alone. */
+typedef struct step {
+    int64_t from, to;
+    int at, digits; /* of the first name's number */
+} step;
+
+static bool step_between(const char *a, const char *b, step *out)
+{
+    int at = 0;
+    while (a[at] && a[at] == b[at])
+        at++;
+    while (at > 0 && strchr(DIGITS, a[at - 1]))
+        at--;
+    const size_t a_digits = strspn(a + at, DIGITS), b_digits = strspn(b + at, DIGITS);
+    *out = (step){strtoll(a + at, NULL, 10), strtoll(b + at, NULL, 10), at, (int)a_digits};
+    return a_digits && b_digits && a_digits < 10 && b_digits < 10 &&
+           strcmp(a + at + a_digits, b + at + b_digits) == 0;
+}
+
+static void name_between(const char *a, const step *s, int64_t number, char out[FV_PATH_MAX])
+{
+    snprintf(out, FV_PATH_MAX, "%.*s%0*" PRId64 "%s", s->at, a, s->digits, number,
+             a + s->at + s->digits);
+}
+
+/* Looks for a few holes in the numbers of the files from `first` on. Wasatch numbers every frame,
+ * so there a hole is a missing frame. Elsewhere it may be meant, and gets a notice. */
+static fv_status mind_holes(fv_paths *list, size_t first, const fv_settings *settings, fv_error *e)
+{
+    const size_t end = list->count;
+    int64_t holes = 0;
+    step s;
+    for (size_t i = first + 1; i < end; i++)
+        if (step_between(list->at[i - 1], list->at[i], &s) && s.to > s.from)
+            holes += s.to - s.from - 1;
+    if (2 * holes > (int64_t)(end - first))
+        return FV_OK;
+    for (size_t i = first + 1; i < end; i++) {
+        const char *before = list->at[i - 1];
+        if (!step_between(before, list->at[i], &s))
+            continue;
+        for (int64_t number = s.from + 1; number < s.to; number++) {
+            char missing[FV_PATH_MAX];
+            name_between(before, &s, number, missing);
+            if (!fv_wasatch_names(before)) {
+                fv_notice(settings,
+                          "%s is missing from the numbered files (%" PRId64 " in all); the frames "
+                          "are counted without them",
+                          missing, holes);
+                return FV_OK;
+            }
+            FV_TRY(fv_paths_add(list, missing, e));
+        }
+    }
+    return FV_OK;
+}
+
 static int by_name(const void *a, const void *b)
 {
     return fv_natural_compare(*(char *const *)a, *(char *const *)b);
@@ -107,6 +166,7 @@ static int by_name(const void *a, const void *b)
 static fv_status add_folder(fv_paths *list, const char *folder, const fv_settings *settings,
                             fv_error *e)
 {
+    const size_t first = list->count;
     listing l = {.folder = folder};
     fv_status status = fv_folder_visit(folder, list_entry, &l, e);
     if (status == FV_OK && l.files.count == 0)
@@ -119,7 +179,7 @@ static fv_status add_folder(fv_paths *list, const char *folder, const fv_setting
         status = add_frames(list, &l, settings, e);
     }
     fv_paths_clear(&l.files);
-    return status;
+    return status == FV_OK ? mind_holes(list, first, settings, e) : status;
 }
 
 /* A pattern such as scan* also matches companions. They count only when nothing else is named. */

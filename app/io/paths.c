@@ -63,6 +63,15 @@ int fv_natural_compare(const char *a, const char *b)
     return order ? order : strcmp(a, b);
 }
 
+int fv_name_compare(const char *a, const char *b)
+{
+    while (*a && lower(*a) == lower(*b)) {
+        a++;
+        b++;
+    }
+    return lower(*a) - lower(*b);
+}
+
 bool fv_name_starts(const char *text, const char *start)
 {
     while (*start && lower(*text) == lower(*start)) {
@@ -84,6 +93,15 @@ int64_t fv_path_bytes(const char *path)
     const int64_t bytes = fv_file_open(path, &file, NULL) == FV_OK ? fv_file_size(file) : 0;
     fv_file_close(file);
     return bytes;
+}
+
+fv_status fv_path_read(const char *path, int64_t offset, void *into, size_t bytes, fv_error *e)
+{
+    fv_file *file;
+    FV_TRY(fv_file_open(path, &file, e));
+    const fv_status status = fv_file_read(file, offset, into, bytes, e);
+    fv_file_close(file);
+    return status;
 }
 
 bool fv_path_sibling(const char *path, size_t drop, const char *ending, char out[FV_PATH_MAX])

@@ -24,10 +24,14 @@ fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count
 /* As strcmp, but runs of digits compare as numbers and letter case only breaks ties. */
 int fv_natural_compare(const char *a, const char *b);
 
+int fv_name_compare(const char *a, const char *b);        /* as strcmp, in any letter case */
 bool fv_name_starts(const char *text, const char *start); /* in any letter case */
 bool fv_name_ends(const char *text, const char *ending);  /* in any letter case */
 
 int64_t fv_path_bytes(const char *path); /* a file's size; 0 if it cannot be opened */
+
+/* fv_file_read, on a file that is opened for this call alone. */
+fv_status fv_path_read(const char *path, int64_t offset, void *into, size_t bytes, fv_error *e);
 
 /* Whether `path`, less its last `drop` bytes and with `ending`, is a file; `out` gets that name. */
 bool fv_path_sibling(const char *path, size_t drop, const char *ending, char out[FV_PATH_MAX]);

@@ -56,16 +56,6 @@ static const part *part_of(const series *s, int64_t frame)
     return &s->parts[low];
 }
 
-static fv_status read_flat(const series *s, const part *p, int64_t frame, void *raw, fv_error *e)
-{
-    fv_file *file;
-    FV_TRY(fv_file_open(p->path, &file, e));
-    const fv_status status =
-        fv_file_read(file, p->offset + frame * p->stride, raw, fv_stored_frame_bytes(&s->shape), e);
-    fv_file_close(file);
-    return status;
-}
-
 static fv_status read_opened(series *s, const part *p, int64_t frame, void *raw, fv_error *e)
 {
     if (s->open_part != p) {
@@ -86,7 +76,8 @@ static fv_status read_frame(void *state, int64_t frame, void *raw, fv_error *e)
     const part *p = part_of(s, frame);
     frame -= p->first_frame;
     if (p->stride)
-        return read_flat(s, p, frame, raw, e);
+        return fv_path_read(p->path, p->offset + frame * p->stride, raw,
+                            fv_stored_frame_bytes(&s->shape), e);
     fv_lock_take(s->lock);
     const fv_status status = read_opened(s, p, frame, raw, e);
     fv_lock_release(s->lock);
@@ -200,7 +191,7 @@ static fv_status build(series *s, const fv_paths *files, const fv_settings *sett
         return fv_fail_memory(e);
     FV_TRY(fv_lock_create(&s->lock, e));
     FV_TRY(fv_settings_create_like(settings, &s->settings, e));
-    if (strcmp(v->model->info.format, "raw") == 0)
+    if (v->model->info.guessed)
         FV_TRY(fv_settings_merge(s->settings, v->model->known, e));
     FV_TRY(fv_settings_merge(s->settings, settings, e));
     FV_TRY(survey_parts(s, files, v, frames, e));

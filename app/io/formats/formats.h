@@ -43,7 +43,18 @@ typedef struct fv_probe {
 /* A reader gets an `out` with empty `known` settings. It may fail with `out` half built. */
 typedef fv_status fv_reader_fn(fv_probe *p, fv_source *out, fv_error *e);
 
-fv_reader_fn fv_raw_open, fv_npy_open, fv_spectral_radar_open;
+fv_reader_fn fv_mat_open, fv_npy_open, fv_octproz_open, fv_raw_open, fv_spectral_radar_open,
+    fv_text_lines_open, fv_thorlabs_open, fv_tiff_open, fv_wasatch_open;
+
+/* Formats that only a name tells. */
+bool fv_octproz_meta_of(const char *path, char out[FV_PATH_MAX]);
+bool fv_wasatch_names(const char *path);
+
+/* Notes a file that a reader uses beside the probe's. */
+static inline fv_status fv_probe_add_input(const fv_probe *p, const char *path, fv_error *e)
+{
+    return p->request.inputs ? fv_paths_add(p->request.inputs, path, e) : FV_OK;
+}
 
 /* Fills in the shape, byte order and number of the whole frames in `bytes` of this layout. */
 fv_status fv_source_frame(const fv_probe *p, const fv_layout *layout, int64_t bytes, fv_source *out,

@@ -153,7 +153,8 @@ static fv_status open_as_array(fv_probe *p, const npy *header, fv_array *array, 
     *n = *header;
     n->file = p->file;
     p->file = NULL;
-    array->cost = n->fortran ? FV_FETCH_WHOLE_FILE : FV_FETCH_CHEAP;
+    array->concurrent = true;
+    array->run_bytes = n->fortran ? FV_LONG_RUN_BYTES : 0;
     array->state = n;
     array->fetch = fetch;
     array->destroy = destroy;

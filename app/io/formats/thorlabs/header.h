@@ -1,0 +1,33 @@
+/* What we use of a ThorImage file's Header.xml. */
+#ifndef FV_IO_FORMATS_THORLABS_HEADER_H
+#define FV_IO_FORMATS_THORLABS_HEADER_H
+
+#include "fringeview.h"
+
+#define FV_THORLABS_MAX_HEADER_BYTES (32 << 20)
+
+/* A DataFile that is data\SpectralN.data. An attribute that it lacks is -1. */
+typedef struct fv_thorlabs_entry {
+    int64_t number;
+    int64_t samples, lines, sample_bytes;
+    int64_t background[2], scan[2]; /* lines, end excluded */
+    bool real;
+} fv_thorlabs_entry;
+
+/* A number that the header lacks is 0. Sizes are in the order Z, X, Y. */
+typedef struct fv_thorlabs_header {
+    fv_thorlabs_entry *entries; /* for the caller to free, whatever the status */
+    size_t count;
+    bool is_signed;
+    double wavelength_nm, electrons_per_count;
+    double pixels[3], size_mm[3];
+    double repeats, average_spectra, average_lines;
+} fv_thorlabs_header;
+
+fv_status fv_thorlabs_header_parse(const char *xml, size_t bytes, const char *path,
+                                   fv_thorlabs_header *out, fv_error *e);
+
+/* N for SpectralN.data, else -1. */
+int64_t fv_thorlabs_frame_number(const char *name);
+
+#endif
