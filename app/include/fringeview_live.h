@@ -53,6 +53,7 @@ typedef struct fv_live_counts {
     int64_t rejected;   /* messages of the wrong size, and a pipe's unfinished last frame */
     double lines_per_s; /* over about the last second; after fv_live_finish, over the whole input */
     double latency_median_ms, latency_p99_ms; /* from arrival to fv_live_drawn; NaN before it */
+    bool ended; /* no more frames will come; the window may not yet be at the last */
 } fv_live_counts;
 
 /* `settings` give the layout, with `samples` and `lines` at the least. */

@@ -204,6 +204,7 @@ fv_live_counts fv_live_count(fv_live *l)
         .lines_per_s = frames_per_s * fv_settings_number(l->settings, "lines"),
         .latency_median_ms = 1e3 * fv_latency_quantile_s(&l->latency, 0.5),
         .latency_p99_ms = 1e3 * fv_latency_quantile_s(&l->latency, 0.99),
+        .ended = f->ended,
     };
     fv_lock_release(f->lock);
     return counts;
