@@ -1,0 +1,18 @@
+/* The phase of a single fringe: a mirror's or a k-clock's. */
+#ifndef FV_RECON_CALIBRATE_ANALYTIC_H
+#define FV_RECON_CALIBRATE_ANALYTIC_H
+
+#include "recon/calibrate/fourier.h"
+
+/* Gives the analytic signals of real lines, in the band of frequencies that their strongest fringe
+ * sweeps. A line that is not finite gives zeros. `fourier` has the size `samples`. */
+fv_status fv_analytic_lines(fv_fourier *fourier, const float *lines, int samples, int count,
+                            float complex *out, fv_error *e);
+
+/* The unwrapped phase that `count` such lines share. It starts at the first line's own. */
+void fv_unwrapped_phase(const float complex *lines, int samples, int count, double *phase);
+
+/* Whether one such line has a frequency that changes slowly, as noise has not. */
+bool fv_is_steady(const float complex *line, int samples);
+
+#endif
