@@ -59,6 +59,7 @@ file(CONFIGURE OUTPUT commands.inc CONTENT "${commands}")
 
 add_subdirectory(text)
 add_executable(fv_program main.c ${sources})
+fv_embed(fv_program numpy_baseline ${PROJECT_SOURCE_DIR}/data/numpy_baseline.py)
 set_target_properties(fv_program PROPERTIES OUTPUT_NAME fringeview)
 target_include_directories(fv_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(fv_program PRIVATE FV_HAVE_VIEWER=$<BOOL:${FRINGEVIEW_VIEWER}>)

@@ -491,6 +491,20 @@ bool fv_process_running(fv_process *p)
     return waitid(P_PID, (id_t)p->id, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid;
 }
 
+size_t fv_process_memory_bytes(const fv_process *p)
+{
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%ld/status", (long)p->id);
+    FILE *status = fopen(text, "r");
+    size_t kib = 0;
+    while (status && !kib && fgets(text, sizeof text, status))
+        if (strncmp(text, "VmHWM:", 6) == 0)
+            kib = strtoul(text + 6, NULL, 10);
+    if (status)
+        fclose(status);
+    return kib * 1024;
+}
+
 int fv_process_wait(fv_process *p)
 {
     int status = 0;

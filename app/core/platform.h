@@ -111,6 +111,7 @@ typedef struct fv_process fv_process;
 fv_status fv_process_start(const char *const *argv, fv_process **out, fv_error *e);
 void fv_process_interrupt(fv_process *p); /* as Ctrl-C does */
 bool fv_process_running(fv_process *p);
+size_t fv_process_memory_bytes(const fv_process *p); /* its resident peak so far; 0 if ended */
 int fv_process_wait(fv_process *p); /* frees it, and gives its exit status or -1; accepts NULL */
 
 /* Start and wait in one. */

@@ -27,6 +27,9 @@ void bench_summarise(bench_figure *figure, double *measurements, int count);
 /* Prints the figure, or keeps it for --json. */
 void bench_report(bench *b, const bench_figure *figure);
 
+/* The `threads` setting, or else the number of cores. */
+int bench_threads(const bench *b);
+
 /* The parts, which --only picks by these names. */
 fv_status bench_recon(bench *b, fv_error *e);
 fv_status bench_export(bench *b, fv_error *e);
