@@ -127,7 +127,12 @@ def test_png_of_a_real_recording_is_bright_on_black(fv, recordings, tmp_path, na
     fv("export", recordings / "spectral-radar" / f"{name}.raw", "-o", "out.png")
     grey = np.asarray(Image.open(tmp_path / "out.png"))
     assert grey.shape == (512, 1024) and np.median(grey) == 0
-    assert (grey > 200).mean() > 0.002 > (grey == 255).mean()
+    assert (grey > 200).mean() > 0.002 > (grey[10:] == 255).mean()
+
+
+def test_png_is_not_dimmed_by_a_background_that_was_left_in(fv, recordings, tmp_path):
+    fv("export", recordings / "spectral-radar" / "layers.raw", "--background=none", "-o", "out.png")
+    assert np.asarray(Image.open(tmp_path / "out.png"))[100:].max() == 255
 
 
 @pytest.mark.parametrize("name", ["out.jpg", "out", "out.nii.gz"])

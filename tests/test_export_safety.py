@@ -19,6 +19,14 @@ def scan(tmp_path):
     return "scan.npy"
 
 
+@pytest.fixture
+def long_scan(tmp_path):
+    """The arguments for 64 GiB of zeros, which take no room."""
+    with open(tmp_path / "long.raw", "wb") as file:
+        file.truncate(1 << 36)
+    return "long.raw", "--samples", "1024", "--lines", "512", "--backend", "cpu"
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
@@ -46,19 +54,23 @@ def test_no_room_for_the_settings_leaves_no_image(fv, scan, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("ending", ["npy", "png"])
+@pytest.mark.parametrize("room", [100, 24 << 20])
+def test_full_disk_under_matlab_73_is_one_message(fv, long_scan, tmp_path, room):
+    done = fv("export", *long_scan, "-o", "out.mat", status=1, preexec_fn=limit_files_to(room))
+    assert "free some space" in done.stderr and "HDF5" not in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["long.raw"]
+
+
+@pytest.mark.parametrize("ending", ["npy", "png", "mat"])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_interrupt_leaves_nothing(tmp_path, ending, stop):
-    with open(tmp_path / "long.raw", "wb") as file:
-        file.truncate(1 << 36)
-    layout = ["--samples", "1024", "--lines", "512", "--depth", "0:4", "--backend", "cpu"]
-    command = [PROGRAM, "export", "long.raw", *layout, "-o", f"out.{ending}"]
+def test_interrupt_leaves_nothing(long_scan, tmp_path, ending, stop):
+    command = [PROGRAM, "export", *long_scan, "--depth", "0:32", "-o", f"out.{ending}"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not any(tmp_path.glob(".*")):
             time.sleep(0.005)
         process.send_signal(stop)
         message = process.communicate(timeout=60)[1]
-    assert process.returncode == 1, message
+    assert process.returncode == 1 and "interrupted" in message
     assert [path.name for path in tmp_path.iterdir()] == ["long.raw"]
 
 

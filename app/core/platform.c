@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -223,6 +224,22 @@ fv_status fv_draft_write(fv_draft *d, const void *data, size_t bytes, fv_error *
 const char *fv_draft_path(const fv_draft *d)
 {
     return d->hidden;
+}
+
+fv_status fv_draft_check_room(const fv_draft *d, size_t bytes, fv_error *e)
+{
+    struct stat file;
+    struct statvfs disk;
+    struct rlimit limit;
+    if (fstat(d->descriptor, &file) == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        (rlim_t)file.st_size + bytes > limit.rlim_cur)
+        errno = EFBIG;
+    else if (fstatvfs(d->descriptor, &disk) == 0 && disk.f_blocks > 0 &&
+             disk.f_bavail * disk.f_frsize < bytes)
+        errno = ENOSPC;
+    else
+        return FV_OK;
+    return fail_errno(e, d->path, "write it");
 }
 
 fv_status fv_draft_close(fv_draft *d, fv_error *e)

@@ -49,6 +49,8 @@ typedef struct fv_draft fv_draft;
 fv_status fv_draft_create(const char *path, fv_draft **out, fv_error *e);
 fv_status fv_draft_write(fv_draft *d, const void *data, size_t bytes, fv_error *e); /* appends */
 const char *fv_draft_path(const fv_draft *d); /* for libraries that open the file themselves */
+fv_status fv_draft_check_room(const fv_draft *d, size_t bytes,
+                              fv_error *e);          /* for that many more */
 fv_status fv_draft_close(fv_draft *d, fv_error *e);  /* optional: frees the descriptor early */
 fv_status fv_draft_commit(fv_draft *d, fv_error *e); /* gives it its name; it may be written on */
 void fv_draft_destroy(fv_draft *d);                  /* removes it, unless committed */

@@ -1,4 +1,4 @@
-/* More calls for settings files. */
+/* More calls for settings files and pictures. */
 #ifndef FRINGEVIEW_FILES_H
 #define FRINGEVIEW_FILES_H
 
@@ -16,6 +16,10 @@ extern "C" {
  * other settings of a recording as they are. */
 fv_status fv_settings_save_given(const fv_settings *s, const char *path, const char *comment,
                                  fv_error *e);
+
+/* How many rows at the top of an image to keep from fv_auto_range. What is left of the background
+ * lies there, and can outshine any sample. */
+int fv_dc_rows(const fv_image_info *image);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

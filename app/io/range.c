@@ -1,5 +1,5 @@
 /* The contrast of a picture, from its values. */
-#include "fringeview.h"
+#include "fringeview_files.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,6 +42,11 @@ static double quantile(const sample *s, double share)
     return s->sorted[(size_t)(share * (double)s->count)];
 }
 
+static double to_tenths(double db)
+{
+    return round(10 * db) / 10;
+}
+
 /* The darkest quarter of a picture is noise, even if a sample fills the rest. Black lies above it
  * by the noise's own spread, which is 7.5 dB for speckle and less after averaging. */
 static void range_of_db(const sample *s, double range[2])
@@ -49,8 +54,8 @@ static void range_of_db(const sample *s, double range[2])
     const double noise = quantile(s, 0.25), spread = noise - quantile(s, 0.05);
     const double brightest = quantile(s, 0.999);
     const double black = fmin(noise + fmin(1.2 * spread, 9), brightest - 6);
-    range[0] = fmax(black, brightest - WIDEST_SPAN_DB);
-    range[1] = fmax(brightest, range[0] + LEAST_SPAN_DB);
+    range[0] = to_tenths(fmax(black, brightest - WIDEST_SPAN_DB));
+    range[1] = to_tenths(fmax(brightest, range[0] + LEAST_SPAN_DB));
 }
 
 void fv_auto_range(const float *values, size_t count, fv_output output, double range[2])
@@ -66,4 +71,10 @@ void fv_auto_range(const float *values, size_t count, fv_output output, double r
         range[0] = 0;
         range[1] = WIDEST_SPAN_DB;
     }
+}
+
+int fv_dc_rows(const fv_image_info *image)
+{
+    const int rows = image->fft_size / 100 - image->first_depth;
+    return rows > 0 && 2 * rows < image->depth ? rows : 0;
 }

@@ -43,7 +43,7 @@ typedef struct tag {
     uint32_t type, bytes;
 } tag;
 
-/* All of a variable but its numbers, for a name of 9 to 16 letters or, less 8 bytes, of 1 to 8. */
+/* A variable is this, its name, a tag and its numbers, each padded to a multiple of 8 bytes. */
 typedef struct variable_head {
     tag matrix;
     tag flags;
@@ -122,9 +122,16 @@ static fv_status finish_5(fv_writer *w, fv_error *e)
 static fv_status fail_73(const fv_writer *w, fv_error *e)
 {
     return fv_fail(e, FV_ERR_FILE,
-                   "%s: cannot write it as a MATLAB 7.3 file; free some space or choose another "
-                   "disk, and check that matio has HDF5",
+                   "%s: cannot write it as a MATLAB 7.3 file; check the disk, and that matio was "
+                   "built with HDF5",
                    w->path);
+}
+
+/* After a failed write HDF5 prints its stack and crashes at exit, so it must never meet a full
+ * disk. Its chunks can pad an image to twice its size each way. */
+static fv_status check_room_73(const fv_writer *w, fv_error *e)
+{
+    return fv_draft_check_room(w->files[0], 4 * w->image.bytes + (16 << 20), e);
 }
 
 static fv_status start_73(fv_writer *w, fv_error *e)
@@ -132,6 +139,7 @@ static fv_status start_73(fv_writer *w, fv_error *e)
     fv_draft *file;
     FV_TRY(start(w, e));
     FV_TRY(fv_writer_add_file(w, w->path, &file, e));
+    FV_TRY(check_room_73(w, e));
     w->state = Mat_CreateVer(fv_draft_path(file), NULL, MAT_FT_MAT73);
     if (!w->state)
         return fail_73(w, e);
@@ -146,6 +154,7 @@ static fv_status start_73(fv_writer *w, fv_error *e)
 
 static fv_status append_73(fv_writer *w, const float *image, fv_error *e)
 {
+    FV_TRY(check_room_73(w, e));
     size_t sizes[] = {(size_t)w->image.depth, (size_t)w->image.lines, 1};
     matvar_t *slice = Mat_VarCreate(IMAGE_NAME, MAT_C_SINGLE, MAT_T_SINGLE, 3, sizes,
                                     to_columns(w, image), MAT_F_DONT_COPY_DATA);

@@ -1,4 +1,5 @@
 /* PNG pictures: any pixels, and an export's images in grey, one file each. */
+#include "fringeview_files.h"
 #include "io/write/format.h"
 
 #include <inttypes.h>
@@ -80,7 +81,8 @@ static fv_status find_range(fv_writer *w, const float *image, double range[2], f
         memcpy(range, fv_settings_numbers(w->settings, "range").at, 2 * sizeof *range);
         return FV_OK;
     }
-    fv_auto_range(image, pixel_count(w), w->image.output, range);
+    const size_t skipped = (size_t)fv_dc_rows(&w->image) * (size_t)w->image.lines;
+    fv_auto_range(image + skipped, pixel_count(w) - skipped, w->image.output, range);
     return is_blank(w, image) ? FV_OK : fv_settings_set_numbers(w->settings, "range", range, 2, e);
 }
 
