@@ -77,4 +77,4 @@ def test_what_is_wrong_is_named(curve, tmp_path):
     assert "nan.txt: value 5" in curve("chirp", "nan.txt", status=1)
     assert "limit of 32 MiB" in curve("chirp", "huge.txt", status=1)
     assert "leave out ':k'" in curve("chirp", "nan.txt:k", status=2)
-    assert "two.mat:VARIABLE" in curve("chirp", "two.mat", status=1)
+    assert "FILE:NAME: k (1 x 64), dark" in curve("chirp", "two.mat", status=1)
