@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import ArgumentError
-from ._options import OPTIONS, Path, Value
+from ._options import OPTIONS, Kept, Path, Value
 from ._reader import Reader
 from ._settings import Settings, SettingsLike, changes_of, merge, without_layout
 
@@ -88,7 +88,8 @@ class Recording:
 
     def __getitem__(self, index: Any) -> NDArray[Any]:
         first, *rest = index if isinstance(index, tuple) and index else (index,)
-        if first is Ellipsis or first is None:
+        is_mask = np.asarray(first).dtype == bool
+        if first is Ellipsis or first is None or (is_mask and np.ndim(first) != 1):
             return self._scan_lines(range(len(self)))[index]  # type: ignore[no-any-return]
         frames: Iterable[int]
         if isinstance(first, slice):
@@ -108,6 +109,11 @@ class Recording:
             raise ValueError("a recording is on disk, so it cannot be an array without a copy")
         return np.asarray(self[:], dtype)
 
+    def _is_for_the_reader(self, key: str, kept: Kept | None) -> bool:
+        """Besides the layout, a reader crops curves and supplies a recorded background."""
+        crops_it = isinstance(kept, bytes) and "crop_samples" in self._opened.settings
+        return OPTIONS[key].is_layout or crops_it or kept == "recorded"
+
     def _under(
         self, settings: SettingsLike, keywords: dict[str, Value]
     ) -> tuple["Recording", Settings]:
@@ -115,9 +121,10 @@ class Recording:
         removed = changes_of({word: None for word, value in keywords.items() if value is None})
         changes = removed + Settings(settings, **keywords)._items
         recording = self
-        if any(OPTIONS[key].is_layout for key, _ in changes):
+        if any(self._is_for_the_reader(key, kept) for key, kept in changes):
             recording = Recording(self.paths, Settings._of(merge(self._given._items, changes)))
-        merged = without_layout(Settings._of(merge(recording.settings._items, changes)))
+            changes = removed
+        merged = Settings._of(merge(recording.settings._items, changes))
         if merged.get("skip_bad"):
             raise ArgumentError("skip_bad is for export only; catch FrameError, frame by frame")
         return recording, merged

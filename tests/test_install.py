@@ -1,0 +1,113 @@
+"""What `cmake --install` delivers, used as the manual says."""
+
+import os
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import BUILD, ROOT
+
+CACHE = (BUILD / "CMakeCache.txt").read_text()
+
+
+def run(*command, **more):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **more)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved after the installation, so that an absolute path in it would fail."""
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def library(prefix):
+    return next(prefix.rglob("libfringeview.so.0"))
+
+
+def test_the_library_exports_the_headers_calls_and_no_others(prefix, library):
+    exported = set(run("nm", "-D", "--defined-only", "-j", library).stdout.split())
+    headers = "".join(path.read_text() for path in (prefix / "include").iterdir())
+    declared = set(re.findall(r"\b(fv_\w+)\(", headers))
+    assert exported == {name for name in declared if not name.endswith("_fn")}
+
+
+def test_it_loads_without_gl_or_anything_of_nvidias(prefix, library):
+    needed = re.findall(r"NEEDED\s+(\S+)", run("objdump", "-p", library).stdout)
+    assert needed and not [name for name in needed if re.search("GL|glfw|libcu|libnv", name)]
+    program = prefix / "bin" / "fringeview"
+    loaded = run("ldd", program).stdout
+    assert str(prefix) in loaded and not re.search("libcufft|libcuda", loaded)
+    assert run(program, "--version").stdout.startswith("fringeview ")
+
+
+@pytest.mark.skipif("FRINGEVIEW_SANITIZE:BOOL=ON" in CACHE, reason="needs a plain library")
+@pytest.mark.parametrize("tool", ["pkg-config", "cmake"])
+def test_the_manuals_example_builds_and_runs(prefix, library, tool, fv, export, tmp_path):
+    page = (ROOT / "docs" / "library.md").read_text()
+    blocks = dict(reversed(re.findall(r"```(\w+)\n(.*?)```", page, re.S)))
+    (tmp_path / "peak.c").write_text("".join(re.findall(r"```c\n(.*?)```", page, re.S)))
+    (tmp_path / "CMakeLists.txt").write_text(blocks["cmake"])
+    env = os.environ | {"CFLAGS": "-std=c11 -Wall -Wextra -Wpedantic -Werror"}
+    if tool == "cmake":
+        run("cmake", ".", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path, env=env)
+        run("cmake", "--build", ".", cwd=tmp_path)
+    else:
+        env["PKG_CONFIG_PATH"] = str(library.parent / "pkgconfig")
+        env["LD_LIBRARY_PATH"] = f"{library.parent}:{env.get('LD_LIBRARY_PATH', '')}"
+        run("sh", "-c", blocks["sh"], cwd=tmp_path, env=env)
+
+    fv("phantom", "-o", "scan.npy", "--frames", 1, "--lines", 32)
+    image = export("scan.npy", "--window", "tukey")[0]
+    depth, line = np.unravel_index(image.argmax(), image.shape)
+    printed = run("./peak", "scan.npy", cwd=tmp_path, env=env).stdout
+    assert printed.endswith(f" dB at depth {depth}, line {line}\n")
+    assert float(printed.split()[0]) == pytest.approx(image.max(), abs=0.01)
+
+
+def flags_by_command(fv):
+    commands = re.findall(r"^  ([a-z]+)  ", fv("--help").stdout, re.M)
+    assert "export" in commands
+    return {
+        command: set(
+            re.findall(r"^  (?:-o, )?(--[a-z-]+)", fv(*command.split(), "--help").stdout, re.M)
+        )
+        for command in ["", *commands]
+    }
+
+
+def test_the_manual_page_has_every_flag(prefix, fv):
+    page = prefix / "share" / "man" / "man1" / "fringeview.1.gz"
+    text = run("gzip", "-dc", page).stdout.replace("\\-", "-")
+    for command, flags in flags_by_command(fv).items():
+        assert f"\\fBfringeview {command}".strip() in text
+        assert flags <= set(re.findall(r"\\fB(--[a-z-]+)\\fR", text))
+
+
+def complete(prefix, folder, *words):
+    script = """source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _fringeview "$1" "${@: -1}" "${@: -2:1}"; printf '%s\\n' "${COMPREPLY[@]}"
+    """
+    source = prefix / "share" / "bash-completion" / "completions" / "fringeview"
+    done = run("bash", "-c", script, "bash", source, "fringeview", *words, cwd=folder)
+    assert not done.stderr
+    return set(done.stdout.splitlines()) - {""}
+
+
+def test_completion_offers_commands_flags_words_and_files(prefix, fv, tmp_path):
+    (tmp_path / "my scan.raw").touch()
+    (tmp_path / "example.raw").touch()
+    for command, flags in flags_by_command(fv).items():
+        offered = complete(prefix, tmp_path, *command.split(), "--")
+        assert offered - {"--help", "--version"} == flags
+    assert complete(prefix, tmp_path, "ex") == {"export", "example.raw"}
+    assert complete(prefix, tmp_path, "export", "--window", "ha") == {"hann", "hamming"}
+    assert complete(prefix, tmp_path, "export", "--window", "=", "t") == {"tukey"}
+    assert complete(prefix, tmp_path, "export", "--background", "m") == {"mean", "my scan.raw"}
+    assert complete(prefix, tmp_path, "export", "--samples", "") == set()
+    assert complete(prefix, tmp_path, "export", "--flip", "m") == {"my scan.raw"}

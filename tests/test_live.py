@@ -1,0 +1,285 @@
+"""Live input: real sender processes and a headless viewer, over a pipe and over loopback."""
+
+import contextlib
+import json
+import os
+import re
+import resource
+import signal
+import socket
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from conftest import PROGRAM
+
+LAYOUT = ["--samples", "256", "--lines", "32"]
+FRAME_BYTES = 256 * 32 * 2
+VIEWER = ["--headless", "--size", "320x240", "--report", "report.json"]
+
+STALLING_DISK = f"""
+#include <sys/syscall.h>
+#include <unistd.h>
+ssize_t write(int file, const void *data, size_t bytes) {{
+    while (bytes == {FRAME_BYTES} && access("stalled", F_OK) == 0)
+        usleep(1000);
+    return syscall(SYS_write, file, data, bytes);
+}}
+"""
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result
+
+
+class Lab:
+    """Starts the program in a folder, and ends whatever is still running at the end."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.processes = []
+        self.frames = np.random.default_rng(7).integers(0, 4096, (40, 32, 256), np.uint16)
+        np.save(folder / "scan.npy", self.frames)
+
+    def start(self, log, *args, **more):
+        with open(self.folder / log, "w") as stderr:
+            command = [PROGRAM, *map(str, args)]
+            self.processes.append(subprocess.Popen(command, cwd=self.folder, stderr=stderr, **more))
+        return self.processes[-1]
+
+    def view(self, *args, backend="cpu", **more):
+        self.viewer = self.start("viewer.log", *VIEWER, "--backend", backend, *args, **more)
+
+    def listen(self, *args, endpoint="0", **more):
+        self.view("--listen", endpoint, *args, **more)
+        return wait_for(lambda: re.search(r"listening on (\S+)", self.log(running=True)))[1]
+
+    def send(self, endpoint, *args, **more):
+        return self.start("sender.log", "send", "scan.npy", "--to", endpoint, *args, **more)
+
+    def log(self, running=False):
+        text = (self.folder / "viewer.log").read_text()
+        assert not running or self.viewer.poll() is None, text
+        return text
+
+    def recorded(self):
+        path = self.folder / "live.raw"
+        return path.read_bytes() if path.exists() else b""
+
+    def end(self, stop=None, status=0):
+        if stop:
+            self.viewer.send_signal(stop)
+        assert self.viewer.wait(120) == status, self.log()
+        assert "Sanitizer" not in self.log()
+        if status == 0:
+            self.report = json.loads((self.folder / "report.json").read_text())
+            counts = self.report["live"]
+            assert counts["received"] == counts["shown"] + counts["dropped"]
+            return counts
+
+
+@pytest.fixture
+def lab(tmp_path, fv):
+    if "has no viewer" in fv("--help").stdout:
+        pytest.skip("built without the viewer")
+    lab = Lab(tmp_path)
+    yield lab
+    for process in lab.processes:
+        with process:
+            process.kill()
+
+
+@contextlib.contextmanager
+def zmq_socket(kind):
+    zmq = pytest.importorskip("zmq")
+    with zmq.Context() as context, context.socket(getattr(zmq, kind)) as made:
+        made.linger = made.sndtimeo = made.rcvtimeo = 60_000
+        yield made
+
+
+def test_a_pipe_is_recorded_byte_for_byte(lab, export, backend):
+    sender = lab.send("-", "--rate", 20000, stdout=subprocess.PIPE)
+    lab.view(
+        "-",
+        *LAYOUT,
+        "--window",
+        "tukey",
+        "--record",
+        "live.raw",
+        stdin=sender.stdout,
+        backend=backend,
+    )
+    counts = lab.end()
+    assert sender.wait() == 0
+    assert lab.recorded() == lab.frames.tobytes()
+    assert (counts["received"], counts["recorded"], counts["rejected"]) == (40, 40, 0)
+    assert (
+        counts["shown"] >= 1 and 0 < counts["latency_ms"]["median"] <= counts["latency_ms"]["p99"]
+    )
+    np.testing.assert_array_equal(export("live.raw"), export("scan.npy", "--window", "tukey"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_loopback_is_recorded_byte_for_byte(lab, stop):
+    endpoint = lab.listen(*LAYOUT, "--record", "live.raw")
+    assert endpoint.startswith("tcp://127.0.0.1:")
+    assert lab.send(endpoint.split(":")[-1], "--rate", 0, "--count", 1200).wait(120) == 0
+    counts = lab.end(stop)
+    assert lab.recorded() == lab.frames.tobytes() * 30
+    assert (counts["received"], counts["recorded"], counts["rejected"]) == (1200, 1200, 0)
+
+
+def test_the_layout_flags_apply_and_the_recording_keeps_them(lab, export, tmp_path):
+    stored = [b"head" + (frame << 4).astype(">u2").tobytes() for frame in lab.frames]
+    (tmp_path / "stream").write_bytes(b"x" * 100_001 + b"".join(stored) + b"cut")
+    flags = ["--header", 100_001, "--frame-header", 4, "--big-endian", "--shift", 4]
+    with open(tmp_path / "stream") as stream:
+        lab.view("-", *LAYOUT, *flags, "--crop-lines", "2:30", "--record", "live.raw", stdin=stream)
+    assert lab.end()["rejected"] == 1
+    assert "3 bytes left over" in lab.log()
+    assert lab.recorded() == b"".join(stored)
+    np.testing.assert_array_equal(export("live.raw"), export("scan.npy", "--crop-lines", "2:30"))
+
+
+def test_a_message_of_the_wrong_size_is_counted_and_skipped(lab):
+    endpoint = lab.listen(*LAYOUT, "--record", "live.raw")
+    with zmq_socket("PUSH") as push:
+        push.connect(endpoint)
+        for message in (lab.frames[0], b"short", b"", lab.frames[1:3], lab.frames[3]):
+            push.send(message)
+    counts = lab.end(signal.SIGINT)
+    assert (counts["received"], counts["rejected"]) == (2, 3)
+    assert lab.recorded() == lab.frames[[0, 3]].tobytes()
+    assert lab.log().count(f"a message has 5 bytes, but a frame has {FRAME_BYTES}") == 1
+
+
+def test_a_message_past_the_limit_is_refused(lab):
+    endpoint = lab.listen(*LAYOUT)
+    with zmq_socket("PUSH") as push:
+        push.connect(endpoint)
+        push.send(bytes((64 << 20) + 1))
+        wait_for(lambda: f"refused for a message over {64 << 20} bytes" in lab.log(running=True))
+    assert lab.send(endpoint).wait(120) == 0
+    counts = lab.end(signal.SIGINT)
+    assert (counts["received"], counts["rejected"]) == (40, 0)
+
+
+def test_a_sender_that_dies_and_comes_back_is_picked_up(lab):
+    endpoint = lab.listen(*LAYOUT, "--record", "live.raw")
+    first = lab.send(endpoint, "--loop", "--rate", 3000)
+    wait_for(lambda: len(lab.recorded()) >= 3 * FRAME_BYTES)
+    first.kill()
+    wait_for(lambda: "a sender left" in lab.log(running=True))
+    assert lab.send(endpoint).wait(120) == 0
+    before = lab.end(signal.SIGINT)["recorded"] - 40
+    assert before >= 3
+    assert lab.recorded() == lab.frames[np.r_[:before, :40] % 40].tobytes()
+
+
+def test_a_killed_viewer_leaves_every_whole_frame_readable(lab, export):
+    lab.send(lab.listen(*LAYOUT, "--record", "live.raw"), "--loop")
+    wait_for(lambda: len(lab.recorded()) >= 50 * FRAME_BYTES)
+    lab.end(signal.SIGKILL, status=-signal.SIGKILL)
+    whole = len(lab.recorded()) // FRAME_BYTES
+    np.testing.assert_array_equal(export("live.raw"), export("scan.npy")[np.arange(whole) % 40])
+
+
+def test_a_slow_disk_makes_the_sender_wait_and_loses_nothing(lab, tmp_path):
+    (tmp_path / "disk.c").write_text(STALLING_DISK)
+    subprocess.run(["cc", "-shared", "-fPIC", "disk.c", "-o", "disk.so"], cwd=tmp_path, check=True)
+    (tmp_path / "stalled").touch()
+    env = os.environ | {"LD_PRELOAD": "./disk.so"}
+    env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    endpoint = lab.listen(*LAYOUT, "--record", "live.raw", env=env)
+    sender = lab.send(endpoint, "--rate", 0, "--count", 6000)
+    wait_for(lambda: "waiting for a receiver" in (tmp_path / "sender.log").read_text())
+    assert sender.poll() is None and not lab.recorded()
+    (tmp_path / "stalled").unlink()
+    assert sender.wait(120) == 0
+    assert lab.end(signal.SIGINT)["recorded"] == 6000
+    assert lab.recorded() == lab.frames.tobytes() * 150
+
+
+def test_a_full_disk_is_an_error_that_keeps_the_whole_frames(lab, export):
+    endpoint = lab.listen(*LAYOUT, "--record", "live.raw")
+    resource.prlimit(lab.viewer.pid, resource.RLIMIT_FSIZE, (600 * FRAME_BYTES + 9,) * 2)
+    lab.send(endpoint, "--loop", "--rate", 0)
+    lab.end(status=1)
+    assert "live.raw: cannot write it" in lab.log() and "after 600 whole frames" in lab.log()
+    assert len(export("live.raw")) == 600
+
+
+def test_with_no_frame_nothing_is_recorded(lab, tmp_path):
+    lab.listen(*LAYOUT, "--record", "live.raw")
+    counts = lab.end(signal.SIGINT)
+    assert counts["received"] == 0 and counts["latency_ms"]["p99"] is None
+    assert not [path for path in tmp_path.iterdir() if "live" in path.name or ".part" in path.name]
+
+
+def test_send_describes_what_it_sends(lab, export):
+    flags = ["--crop-samples", "0:128", "--background-lines", 2, "--lines", 30]
+    sender = lab.send("-", *flags, "--save-settings", "sent.ini", stdout=subprocess.PIPE)
+    wait_for(lambda: "sending" in (lab.folder / "sender.log").read_text())
+    told = (lab.folder / "sender.log").read_text()
+    assert "--samples 128 --lines 30 --type u16 --background-lines 2" in told
+    lab.view("-", "--settings", "sent.ini", "--record", "live.raw", stdin=sender.stdout)
+    lab.end()
+    np.testing.assert_array_equal(export("live.raw"), export("scan.npy", *flags))
+
+
+def test_send_is_never_ahead_of_its_rate(lab):
+    with zmq_socket("PULL") as pull:
+        port = pull.bind_to_random_port("tcp://127.0.0.1")
+        started = time.monotonic()
+        lab.send(f"localhost:{port}", "--rate", 3200)
+        for number, frame in enumerate(lab.frames):
+            assert pull.recv() == frame.tobytes()
+            assert time.monotonic() - started >= number * 0.01
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "words"),
+    [
+        (["-", "--samples", 256], 2, "give --samples and --lines"),
+        (["-", *LAYOUT], 1, "ended after 0 of the first frame's 16384 bytes"),
+        (["-", "scan.npy", *LAYOUT], 2, "stands alone"),
+        (["-", "--listen", 0, *LAYOUT], 2, "stands alone"),
+        (["scan.npy", "--record", "live.raw"], 2, "--record needs live input"),
+        (["-", *LAYOUT, "--record", "live.npy"], 2, "end the name in .raw"),
+        (["-", *LAYOUT, "--record", "precious"], 1, "replaces nothing"),
+        (["-", *LAYOUT, "--record", "no/live.raw"], 1, "no/live.raw: cannot write"),
+        (["--listen", "ipc://precious", *LAYOUT], 1, "a file has that name"),
+        (["--listen", 0, *LAYOUT, "--header", 4], 2, "use --frame-header"),
+        *((["--listen", bad, *LAYOUT], 2, "is no endpoint") for bad in ("65536", "x", "udp://:5")),
+    ],
+)
+def test_wrong_live_input_is_refused(lab, fv, tmp_path, args, status, words):
+    (tmp_path / "precious").write_text("data")
+    assert words in fv("--headless", *args, status=status, stdin=subprocess.DEVNULL).stderr
+    assert (tmp_path / "precious").read_text() == "data"
+
+
+def test_a_port_in_use_is_named(lab, fv):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        done = fv("--headless", "--listen", port, *LAYOUT, status=1)
+    assert f"127.0.0.1:{port}" in done.stderr and "choose another port" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [([], "needs a receiver"), (["--to", 0], "is no endpoint"), (["--rate", -1], "--rate is")],
+)
+def test_send_refuses_wrong_usage(fv, args, words):
+    assert words in fv("send", *args, status=2).stderr
+
+
+def test_the_live_benchmark_runs(lab, fv):
+    done = fv("bench", "--only", "live", "--quick", "--json", "--backend", "cpu")
+    figures = {figure["name"]: figure["median"] for figure in json.loads(done.stdout)["figures"]}
+    assert figures["live.lost"] == 0 and figures["live.rate"] > 0
