@@ -1,7 +1,9 @@
 /* The simulation as a recording, and as files. */
 #include "core/platform.h"
 #include "core/shape.h"
+#include "fringeview_files.h"
 #include "io/source.h"
+#include "io/write/npy.h"
 #include "phantom/simulation.h"
 #include "settings/settings.h"
 
@@ -101,16 +103,11 @@ typedef struct content {
 
 static fv_status write_header(fv_draft *draft, const content *c, const fv_shape *shape, fv_error *e)
 {
-    char header[129] = "\x93NUMPY\x01\x00\x76\x00";
-    const int used =
-        10 + snprintf(header + 10, 118,
-                      "{'descr': '%s', 'fortran_order': False, 'shape': (%" PRId64 ", %d, %d), }",
-                      c->labels ? "|u1" : "<u2", c->count,
-                      c->labels ? shape->samples / 2 : shape->lines,
-                      c->labels ? shape->lines : shape->samples);
-    memset(header + used, ' ', (size_t)(127 - used));
-    header[127] = '\n';
-    return fv_draft_write(draft, header, 128, e);
+    const int64_t sizes[3] = {c->count, c->labels ? shape->samples / 2 : shape->lines,
+                              c->labels ? shape->lines : shape->samples};
+    unsigned char header[FV_NPY_HEADER_BYTES];
+    fv_npy_header(header, c->labels ? "|u1" : "<u2", sizes);
+    return fv_draft_write(draft, header, sizeof header, e);
 }
 
 static fv_status write_draft(const fv_source *source, const content *c, const char *path,
@@ -147,7 +144,8 @@ static fv_status save_sidecar(const fv_source *source, bool npy, const char *pat
         FV_TRY(fv_settings_set_numbers(source->known, "lines", &lines, 1, e));
         FV_TRY(fv_settings_set(source->known, "type", "u16", e));
     }
-    return fv_settings_save(source->known, path, "The true settings of a simulated recording.", e);
+    return fv_settings_save_given(source->known, path,
+                                  "The true settings of a simulated recording.", e);
 }
 
 fv_status fv_phantom_write(const fv_phantom *phantom, const fv_settings *settings, const char *path,

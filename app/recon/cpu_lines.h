@@ -32,12 +32,15 @@ typedef struct fv_lines {
 /* `scratch` has fv_fft_scratch_bytes. */
 void fv_lines_transform(const fv_lines *job, void *scratch);
 
+struct fv_spread_job;
+
 /* vector/lines.h, compiled for one set of instructions. */
 typedef struct fv_vector {
     const char *name;
     int lanes;
     void (*transform)(const fv_lines *job, void *scratch);
     void (*forward)(const fv_fft *f, float *lines, int count, void *scratch);
+    void (*spread)(const struct fv_spread_job *job); /* calibrate/vector_spread.h */
 } fv_vector;
 
 /* Those that this CPU can run, the widest first; NULL past the last. */

@@ -1,4 +1,6 @@
 #define LANES 16
 #include "recon/vector/lines.h"
 
-const fv_vector fv_vector_avx512 = {"AVX-512", LANES, transform, forward};
+#include "recon/calibrate/vector_spread.h"
+
+const fv_vector fv_vector_avx512 = {"AVX-512", LANES, transform, forward, spread};

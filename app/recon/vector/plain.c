@@ -1,4 +1,6 @@
 #define LANES 4
 #include "recon/vector/lines.h"
 
-const fv_vector fv_vector_plain = {"128-bit", LANES, transform, forward};
+#include "recon/calibrate/vector_spread.h"
+
+const fv_vector fv_vector_plain = {"128-bit", LANES, transform, forward, spread};

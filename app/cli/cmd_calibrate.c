@@ -1,0 +1,158 @@
+#include "cli/calibrate.h"
+#include "core/error.h"
+#include "core/platform.h"
+#include "fringeview_files.h"
+
+#include <jansson.h>
+#include <string.h>
+
+typedef struct outcome {
+    fv_settings *settings;
+    json_t *json;
+    char summary[1024];
+} outcome;
+
+static json_t *describe(fv_verdict verdict, const char *summary, const double dispersion[2],
+                        double bend, outcome *o)
+{
+    snprintf(o->summary, sizeof o->summary, "%s", summary);
+    return json_pack("{ss ss s[ff] sf}", "verdict", fv_verdict_name(verdict), "summary", summary,
+                     "dispersion", dispersion[0], dispersion[1], "bend_samples", bend);
+}
+
+static fv_status from_sample(fv_recording *recording, outcome *o, fv_error *e)
+{
+    fv_calibration r;
+    cli_progress progress = {0};
+    const fv_status status =
+        fv_calibrate_recording(recording, cli_progress_step, &progress, &o->settings, &r, e);
+    cli_progress_end(&progress);
+    FV_TRY(status);
+    o->json = describe(r.verdict, r.summary, r.dispersion, r.bend_samples, o);
+    json_object_update_new(
+        o->json,
+        json_pack("{sb so so so si si ss}", "fitted_resampling", r.fitted_resampling,
+                  "uncertainty_samples", cli_json_real(r.uncertainty_samples), "sharpness_before",
+                  cli_json_real(r.sharpness_before), "sharpness_after",
+                  cli_json_real(r.sharpness_after), "fitted_lines", r.fitted_lines, "judged_lines",
+                  r.judged_lines, "backend", r.backend == FV_BACKEND_CUDA ? "cuda" : "cpu"));
+    return FV_OK;
+}
+
+static fv_status from_mirrors(const cli_args *args, fv_recording *const recordings[2], outcome *o,
+                              fv_error *e)
+{
+    static const char *const sides[] = {NULL, "same", "opposite"};
+    const fv_mirrors mirrors = {{recordings[0], recordings[1]},
+                                (fv_sides)cli_number(args, "sides"),
+                                cli_number(args, "distance")};
+    fv_mirror_calibration r;
+    FV_TRY(fv_calibrate_mirrors(&mirrors, &o->settings, &r, e));
+    json_t *each = json_array();
+    for (size_t i = 0; i < args->file_count; i++)
+        json_array_append_new(each,
+                              json_pack("{so sf sf sf}", "file", cli_json_text(args->files[i]),
+                                        "depth_px", r.depth[i], "width_before_px",
+                                        r.width_before[i], "width_after_px", r.width_after[i]));
+    o->json = describe(r.verdict, r.summary, r.dispersion, r.bend_samples, o);
+    json_object_update_new(o->json,
+                           json_pack("{ss? so? so}", "sides", sides[r.sides], "depth_step_um",
+                                     r.depth_step_um > 0 ? json_real(r.depth_step_um) : NULL,
+                                     "mirrors", each));
+    return FV_OK;
+}
+
+/* The file is for other recordings of the instrument too, so it holds the calibration and what the
+ * user typed, and not what this recording says of itself, nor a mirror's background. */
+static bool belongs_in_file(const cli_args *args, const char *key)
+{
+    static const char *const found[] = {"dispersion", "resample", "resample-poly", "chirp",
+                                        "wavelengths"};
+    for (size_t i = 0; i < FV_COUNT(found); i++)
+        if (strcmp(key, found[i]) == 0)
+            return true;
+    if (strcmp(key, "background") == 0 && cli_text(args, key))
+        return cli_number(args, "mirror") == 0;
+    return fv_settings_given(args->settings, key) ||
+           (strcmp(key, "depth-step") == 0 && cli_text(args, "distance"));
+}
+
+/* A line for each sentence. */
+static fv_status save(const cli_args *args, const outcome *o, const char *path, fv_error *e)
+{
+    const fv_option *option;
+    for (size_t i = 0; (option = fv_option_at(i)); i++)
+        if (!belongs_in_file(args, option->key))
+            fv_settings_unset(o->settings, option->key);
+    char comment[sizeof o->summary];
+    memcpy(comment, o->summary, sizeof comment);
+    for (char *stop = comment; (stop = strstr(stop, ". "));)
+        *++stop = '\n';
+    return fv_settings_save_given(o->settings, path, comment, e);
+}
+
+static fv_status calibrate(const cli_args *args, fv_recording *recordings[2], outcome *o,
+                           fv_error *e)
+{
+    const bool mirror = cli_number(args, "mirror") != 0;
+    const char *path = cli_text(args, "out");
+    for (size_t i = 0; i < (mirror ? args->file_count : 1); i++) {
+        FV_TRY(cli_open_with_background(args, i, mirror ? 1 : args->file_count, &recordings[i], e));
+        if (path)
+            FV_TRY(cli_check_output(args, recordings[i], path, e));
+    }
+    FV_TRY(mirror ? from_mirrors(args, recordings, o, e) : from_sample(recordings[0], o, e));
+    if (path)
+        FV_TRY(save(args, o, path, e));
+    else
+        cli_notice(NULL, "nothing is saved; to keep the result, add -o FILE.ini");
+    if (cli_number(args, "json") != 0)
+        return cli_json_write(json_incref(o->json), NULL, e);
+    puts(o->summary);
+    return FV_OK;
+}
+
+static fv_status run(const cli_args *args, fv_error *e)
+{
+    const bool mirror = cli_number(args, "mirror") != 0;
+    if (mirror && args->file_count > 2)
+        return fv_fail(e, FV_ERR_ARG, "--mirror takes one or two files, and %zu are named",
+                       args->file_count);
+    if (!mirror && (cli_text(args, "distance") || cli_number(args, "sides") != 0))
+        return fv_fail(e, FV_ERR_ARG, "--distance and --sides describe two mirrors; add --mirror");
+    fv_interrupts_hold();
+    fv_recording *recordings[2] = {0};
+    outcome o = {0};
+    const fv_status status = calibrate(args, recordings, &o, e);
+    fv_recording_destroy(recordings[0]);
+    fv_recording_destroy(recordings[1]);
+    fv_settings_destroy(o.settings);
+    json_decref(o.json);
+    return status;
+}
+
+/* clang-format off */
+static const fv_option options[] = {
+    {"out", FV_OPTION_TEXT, "FILE.ini", "the settings file to write"},
+    {"json", FV_OPTION_FLAG, "", "print JSON"},
+    {"mirror", FV_OPTION_FLAG, "", "the files are one or two mirrors: use their phase"},
+    {"sides", FV_OPTION_CHOICE, "auto|same|opposite",
+     "the sides of zero delay on which two mirrors stand", 0, 0, "auto"},
+    {"distance", FV_OPTION_REAL, "UM",
+     "between two mirrors, in air; it gives the depth step", 1e-3, 1e9},
+    {"background", FV_OPTION_TEXT, "recorded|mean|rolling|none|FILE",
+     "what to subtract; with --mirror, once or once for each"},
+    {0},
+};
+/* clang-format on */
+
+const cli_command cli_calibrate = {
+    .name = "calibrate",
+    .usage = "FILE... -o S.ini | --mirror A [B] -o S.ini",
+    .summary = "Find the resampling and the dispersion, from any layered sample or from mirrors.",
+    .groups = CLI_ALL_GROUPS,
+    .options = options,
+    .min_files = 1,
+    .max_files = SIZE_MAX,
+    .run = run,
+};

@@ -1,0 +1,244 @@
+/* Self-calibration from start to end: pick lines, search, judge, and put the verdict in words. */
+#include "fringeview_calibrate.h"
+
+#include "recon/calibrate/judge.h"
+#include "recon/calibrate/result.h"
+#include "recon/calibrate/search.h"
+#include "settings/settings.h"
+
+#include <stdlib.h>
+
+#define FEWEST_SAMPLES 128
+#define LEAST_FALL 0.001       /* of the loss, for a result to differ from what was given */
+#define MOST_UNCERTAINTY 0.004 /* of the line, for a curve that the data fixes */
+#define STILL_DOMINATES 10
+
+typedef struct task {
+    const fv_plan *plan;
+    const void *raw;
+    int64_t frames;
+    fv_progress_fn *progress;
+    void *user;
+    fv_calibration *report;
+    fv_settings *result; /* NULL unless it is better */
+} task;
+
+/* A k-clock has resampled the lines already. */
+static bool gives_curve(const fv_settings *s)
+{
+    size_t count;
+    if (fv_settings_given(s, "resample"))
+        return fv_settings_curve(s, "resample", &count) != NULL;
+    for (size_t i = 0; i < fv_option_count(); i++)
+        if (fv_option_resamples(fv_option_at(i)) && fv_settings_given(s, fv_option_at(i)->key))
+            return true;
+    return fv_settings_given(s, "kclock");
+}
+
+/* The search should not see the artefacts of a cheaper interpolation. */
+static fv_status finest_tables(const fv_plan *plan, fv_tables **out, fv_error *e)
+{
+    fv_settings *s;
+    FV_TRY(fv_settings_copy(plan->settings, &s, e));
+    fv_status status = fv_settings_set(s, "interpolation", "sinc", e);
+    if (status == FV_OK)
+        status = fv_tables_create(plan->shape.samples, s, out, e);
+    fv_settings_destroy(s);
+    return status;
+}
+
+static fv_status adopt(task *t, const fv_fringes *f, const fv_guess *guess, fv_error *e)
+{
+    double dispersion[2], *chirp = calloc((size_t)f->samples, sizeof *chirp);
+    if (!chirp)
+        return fv_fail_memory(e);
+    for (int i = 0; i < f->samples; i++)
+        chirp[i] =
+            fmax(round(fv_guess_chirp(f, guess, i) * 1e5) / 1e5, i ? chirp[i - 1] + 1e-5 : 0);
+    fv_guess_dispersion(f, guess, dispersion);
+    const fv_status status =
+        fv_settings_calibrated(t->plan->settings, t->report->fitted_resampling ? chirp : NULL,
+                               f->samples, dispersion, &t->result, e);
+    free(chirp);
+    return status;
+}
+
+static fv_status fit(task *t, const fv_picked *picked, fv_found *found, fv_error *e)
+{
+    const bool curve = t->report->fitted_resampling;
+    const fv_numbers given = fv_settings_numbers(t->plan->settings, "dispersion");
+    fv_tables *tables = NULL;
+    fv_objective *o = NULL;
+    fv_fringes fringes;
+    if (!curve)
+        FV_TRY(finest_tables(t->plan, &tables, e));
+    fv_status status = fv_fringes_create(picked, tables, &fringes, e);
+    if (status == FV_OK)
+        status = fv_objective_create(&fringes, t->plan->settings, &o, e);
+    if (status == FV_OK) {
+        t->report->backend = o->ops->backend;
+        o->progress = t->progress;
+        o->user = t->user;
+        status = fv_search(o, curve, given.at, found, e);
+    }
+    if (status == FV_OK)
+        status = adopt(t, &fringes, &found->guess, e);
+    fv_objective_destroy(o);
+    fv_fringes_destroy(&fringes);
+    fv_tables_destroy(tables);
+    return status;
+}
+
+static fv_status fit_and_judge(task *t, const fv_picked *picked, fv_error *e)
+{
+    fv_found found;
+    fv_judgement judgement;
+    FV_TRY(fit(t, picked, &found, e));
+    FV_TRY(fv_judge(picked, t->plan->settings, t->result, &judgement, e));
+    fv_calibration *r = t->report;
+    r->fitted_lines = picked->fitted;
+    r->judged_lines = picked->count - picked->fitted;
+    r->sharpness_before = r->sharpness_after = judgement.before;
+    if (judgement.in_focus && judgement.sharper && found.fall > LEAST_FALL) {
+        r->sharpness_after = judgement.after;
+        r->uncertainty_samples = found.uncertainty_samples;
+        r->verdict = found.uncertainty_samples <= MOST_UNCERTAINTY * picked->samples
+                         ? FV_VERDICT_CALIBRATED
+                         : FV_VERDICT_AMBIGUOUS;
+        return FV_OK;
+    }
+    r->verdict = judgement.in_focus ? FV_VERDICT_KEPT : FV_VERDICT_NO_SIGNAL;
+    fv_settings_destroy(t->result);
+    t->result = NULL;
+    return FV_OK;
+}
+
+static fv_status attempt(task *t, bool keep_still, double *still_ratio, fv_error *e)
+{
+    fv_picked picked;
+    fv_status status = fv_pick_lines(t->plan, t->raw, t->frames, keep_still, &picked, e);
+    if (status == FV_OK && picked.count)
+        status = fit_and_judge(t, &picked, e);
+    *still_ratio = picked.still_ratio;
+    free(picked.lines);
+    return status;
+}
+
+/* What is the same in every line is taken for stripes, unless there is nothing else and the
+ * background in force leaves it in the picture: then it is a still sample. */
+static fv_status run(task *t, fv_error *e)
+{
+    double still_ratio;
+    if (t->plan->shape.samples < FEWEST_SAMPLES)
+        return FV_OK;
+    FV_TRY(attempt(t, false, &still_ratio, e));
+    if (t->report->verdict == FV_VERDICT_NO_SIGNAL && t->plan->background != FV_BACKGROUND_MEAN &&
+        still_ratio > STILL_DOMINATES)
+        return attempt(t, true, &still_ratio, e);
+    return FV_OK;
+}
+
+#define SAY(r, ...) fv_append((r)->summary, sizeof(r)->summary, __VA_ARGS__)
+
+static void explain_no_signal(fv_calibration *r, const fv_plan *plan)
+{
+    SAY(r, "Nothing changed: ");
+    if (plan->shape.samples < FEWEST_SAMPLES) {
+        SAY(r, "a line has %d samples, and calibration needs %d.", plan->shape.samples,
+            FEWEST_SAMPLES);
+        return;
+    }
+    if (r->fitted_lines)
+        SAY(r,
+            "the lines hold only noise, or no structure that comes into focus (sharpness %#.3g).",
+            r->sharpness_before);
+    else
+        SAY(r, "no line has a signal: each is saturated, empty, not finite or all background.");
+    SAY(r, " Scan a sample with a clear surface or layers.");
+    if (plan->background == FV_BACKGROUND_MEAN)
+        SAY(r, " For a still mirror, use --background rolling or calibrate --mirror.");
+}
+
+static void explain(fv_calibration *r)
+{
+    if (r->verdict == FV_VERDICT_KEPT)
+        SAY(r, "Nothing changed: no %s is sharper than the given one. Sharpness %#.3g",
+            r->fitted_resampling ? "calibration" : "dispersion", r->sharpness_before);
+    else
+        SAY(r, "Sharpness %#.3g before, %#.3g after", r->sharpness_before, r->sharpness_after);
+    if (r->judged_lines)
+        SAY(r, ", on %d line%s left out of the fit.", r->judged_lines,
+            r->judged_lines > 1 ? "s" : "");
+    else
+        SAY(r, ", on the fitted line, as there is no other.");
+    SAY(r, " Dispersion %.1f,%.1f rad", r->dispersion[0], r->dispersion[1]);
+    if (r->fitted_resampling)
+        SAY(r, "; the resampling is %.1f samples off straight.", r->bend_samples);
+    else
+        SAY(r, "; the given resampling is kept (--resample none fits it too).");
+    if (r->verdict == FV_VERDICT_AMBIGUOUS)
+        SAY(r,
+            " The data cannot tell resampling from dispersion: the curve could be %.0f samples "
+            "off, so other depths may be blurred. Use a sample with sharp layers at several "
+            "depths.",
+            r->uncertainty_samples);
+}
+
+fv_status fv_calibrate(const fv_shape *shape, const void *raw, int64_t frames,
+                       const fv_settings *settings, fv_progress_fn *progress, void *user,
+                       fv_settings **out, fv_calibration *report, fv_error *e)
+{
+    if (!out || !report || !raw)
+        return fv_fail(e, FV_ERR_ARG, "%s is NULL", !out ? "out" : raw ? "report" : "raw");
+    *out = NULL;
+    if (frames < 1 || frames > FV_MAX_FRAMES)
+        return fv_fail(e, FV_ERR_ARG, "frames is %lld; expected 1 to %d", (long long)frames,
+                       FV_MAX_FRAMES);
+    fv_plan *plan;
+    FV_TRY(fv_plan_create(shape, settings, &plan, e));
+    *report = (fv_calibration){FV_VERDICT_NO_SIGNAL, .fitted_resampling = !gives_curve(settings)};
+    task t = {plan, raw, frames, progress, user, report};
+    fv_status status = (uintptr_t)raw % fv_type_bytes(shape->type)
+                           ? fv_fail(e, FV_ERR_ARG, "raw is not aligned to the size of its values")
+                           : run(&t, e);
+    const fv_settings *best = t.result ? t.result : settings;
+    if (status == FV_OK)
+        status =
+            fv_settings_figures(best, shape->samples, &report->bend_samples, report->dispersion, e);
+    if (status == FV_OK)
+        status = fv_settings_copy(best, out, e);
+    if (status == FV_OK && report->verdict == FV_VERDICT_NO_SIGNAL)
+        explain_no_signal(report, plan);
+    else if (status == FV_OK)
+        explain(report);
+    fv_settings_destroy(t.result);
+    fv_plan_destroy(plan);
+    return status;
+}
+
+fv_status fv_calibrate_recording(fv_recording *r, fv_progress_fn *progress, void *user,
+                                 fv_settings **out, fv_calibration *report, fv_error *e)
+{
+    if (!r || !out)
+        return fv_fail(e, FV_ERR_ARG, "the recording or out is NULL");
+    *out = NULL;
+    const fv_info *info = fv_recording_info(r);
+    const int wanted = fv_frames_to_pick(&info->shape, info->frames);
+    const size_t bytes = fv_frame_bytes(&info->shape);
+    char *raw = malloc((size_t)wanted * bytes);
+    if (!raw)
+        return fv_fail_memory(e);
+    int frames = 0;
+    fv_status status = FV_OK;
+    /* A damaged frame is left out, unless all are. */
+    for (int i = 0; i < wanted && (status == FV_OK || status == FV_ERR_FRAME); i++) {
+        status = fv_recording_read(r, fv_spread_index(i, wanted, info->frames), 1,
+                                   raw + (size_t)frames * bytes, e);
+        frames += status == FV_OK;
+    }
+    if (status == FV_OK || (status == FV_ERR_FRAME && frames))
+        status = fv_calibrate(&info->shape, raw, frames, fv_recording_settings(r), progress, user,
+                              out, report, e);
+    free(raw);
+    return status;
+}

@@ -1,0 +1,121 @@
+#include "recon/calibrate/fringes.h"
+
+#include "core/error.h"
+#include "recon/calibrate/fourier.h"
+#include "recon/calibrate/numeric.h"
+#include "recon/calibrate/trial.h"
+
+#include <stdlib.h>
+
+/* The spread counts a bin's power up to the knee and its amplitude above. A knee just over the
+ * noise lets weak layers count, and keeps the noise from deciding. */
+#define KNEE_OVER_NOISE 3
+#define LOWEST_KNEE 1e-3          /* of the mean power, for data without noise */
+#define QUARTILE_OF_NOISE 0.28768 /* ln(4/3) of its mean, as its power is exponential */
+
+static void resample(const float *line, const fv_tables *t, int samples, float complex *out)
+{
+    for (int j = 0; j < samples; j++) {
+        float sum = t ? 0 : line[j];
+        for (int tap = 0; t && tap < t->taps; tap++)
+            sum += t->weights[j * t->taps + tap] * line[t->first[j] + tap];
+        out[j] = sum;
+    }
+}
+
+/* Moves one line's positive frequencies to its place among the fringes, and adds the moments of
+ * its depths. `power` is scratch. */
+static void take_spectrum(fv_fringes *f, int line, const float complex *z, double *power,
+                          double moments[3])
+{
+    const int bins = f->samples / 2, length = FV_UPSAMPLING * f->samples;
+    for (int b = 0; b < bins; b++)
+        power[b] = fv_power_of(z[b]) + 1e-20;
+    const double mean = fv_mean_of(power, bins);
+    const double noise = fv_quantile(power, bins, 0.25) / QUARTILE_OF_NOISE;
+    const double knee = fmax(KNEE_OVER_NOISE * noise, LOWEST_KNEE * mean);
+    const float scale = (float)(FV_UPSAMPLING * sqrt(f->samples / knee));
+    f->weights[line] = sqrt(knee / mean);
+    for (int b = 0; b < bins; b++) {
+        f->lines[(size_t)line * (size_t)length + (size_t)b] = z[b] * scale;
+        const double share = pow(fv_power_of(z[b]) / mean, 2);
+        moments[0] += share;
+        moments[1] += share * b;
+        moments[2] += share * b * b;
+    }
+}
+
+static void move_down_and_measure(fv_fringes *f)
+{
+    enum { PERIOD = 4 * FV_UPSAMPLING };
+    const int length = FV_UPSAMPLING * f->samples;
+    float complex carrier[PERIOD];
+    for (int i = 0; i < PERIOD; i++)
+        carrier[i] = (float complex)cexp(-2 * FV_PI * I * i / PERIOD);
+    for (int line = 0; line < f->count; line++) {
+        float complex *y = f->lines + (size_t)line * (size_t)length;
+        for (int i = 0; i < length; i++)
+            y[i] *= carrier[i % PERIOD];
+        for (int i = 0; i < f->samples; i++)
+            f->envelope[i] +=
+                fv_power_of(y[FV_UPSAMPLING * i]) * f->weights[line] * f->weights[line];
+    }
+    double sum = 0, moment = 0;
+    for (int i = 0; i < f->samples; i++) {
+        sum += f->envelope[i];
+        moment += f->envelope[i] * i;
+    }
+    f->middle = sum > 0 ? moment / sum : f->samples / 2.0;
+}
+
+static fv_status transform(float complex *lines, int size, int count, bool inverse, fv_error *e)
+{
+    fv_fourier *fourier;
+    FV_TRY(fv_fourier_create(size, &fourier, e));
+    (inverse ? fv_fourier_inverse : fv_fourier_forward)(fourier, lines, count);
+    fv_fourier_destroy(fourier);
+    return FV_OK;
+}
+
+static fv_status fill(fv_fringes *f, const fv_picked *picked, const fv_tables *tables,
+                      float complex *spectra, double *power, fv_error *e)
+{
+    const size_t n = (size_t)f->samples;
+    for (size_t line = 0; line < (size_t)f->count; line++)
+        resample(picked->lines + line * n, tables, f->samples, spectra + line * n);
+    FV_TRY(transform(spectra, f->samples, f->count, false, e));
+    double moments[3] = {1e-20};
+    for (int line = 0; line < f->count; line++)
+        take_spectrum(f, line, spectra + (size_t)line * n, power, moments);
+    f->depth = moments[1] / moments[0];
+    f->depth_spread = sqrt(fmax(0, moments[2] / moments[0] - f->depth * f->depth));
+    FV_TRY(transform(f->lines, FV_UPSAMPLING * f->samples, f->count, true, e));
+    move_down_and_measure(f);
+    return FV_OK;
+}
+
+fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, fv_fringes *out,
+                            fv_error *e)
+{
+    const size_t n = (size_t)picked->samples, count = (size_t)picked->fitted;
+    *out = (fv_fringes){.samples = picked->samples,
+                        .count = picked->fitted,
+                        .lines = calloc(count * FV_UPSAMPLING * n, sizeof *out->lines),
+                        .weights = calloc(count, sizeof *out->weights),
+                        .envelope = calloc(n, sizeof *out->envelope)};
+    float complex *spectra = calloc(count * n, sizeof *spectra);
+    double *power = calloc(n, sizeof *power);
+    const fv_status status = out->lines && out->weights && out->envelope && spectra && power
+                                 ? fill(out, picked, tables, spectra, power, e)
+                                 : fv_fail_memory(e);
+    free(spectra);
+    free(power);
+    return status;
+}
+
+void fv_fringes_destroy(fv_fringes *f)
+{
+    free(f->lines);
+    free(f->weights);
+    free(f->envelope);
+}

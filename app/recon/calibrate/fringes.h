@@ -1,0 +1,24 @@
+/* The lines to fit, in the form that scorers take, and what they say of the instrument. */
+#ifndef FV_RECON_CALIBRATE_FRINGES_H
+#define FV_RECON_CALIBRATE_FRINGES_H
+
+#include "recon/calibrate/pick.h"
+
+#include <complex.h>
+
+typedef struct fv_fringes {
+    int samples, count;
+    float complex *lines;       /* as trial.h describes, scaled so that noise is well below 1 */
+    double *weights;            /* of each line's spread, so that all count alike */
+    double *envelope;           /* the fringes' power at each sample */
+    double middle;              /* the sample at its centroid */
+    double depth, depth_spread; /* of the signal, in bins: its mean and standard deviation */
+} fv_fringes;
+
+/* Takes the fitted lines, resampled by `tables` unless that is NULL. Destroy `out` whatever the
+ * status. */
+fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, fv_fringes *out,
+                            fv_error *e);
+void fv_fringes_destroy(fv_fringes *f);
+
+#endif

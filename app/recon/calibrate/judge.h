@@ -1,0 +1,16 @@
+/* Judging a result by the reconstruction itself, on lines that the search never saw. */
+#ifndef FV_RECON_CALIBRATE_JUDGE_H
+#define FV_RECON_CALIBRATE_JUDGE_H
+
+#include "recon/calibrate/pick.h"
+
+typedef struct fv_judgement {
+    double before, after; /* sharpness */
+    bool in_focus;        /* the result shows something that wrong dispersion blurs */
+    bool sharper;         /* by more than chance */
+} fv_judgement;
+
+fv_status fv_judge(const fv_picked *picked, const fv_settings *before, const fv_settings *after,
+                   fv_judgement *out, fv_error *e);
+
+#endif

@@ -1,0 +1,18 @@
+/* What both methods of calibration do with their result. */
+#ifndef FV_RECON_CALIBRATE_RESULT_H
+#define FV_RECON_CALIBRATE_RESULT_H
+
+#include "core/error.h"
+
+/* A copy of `given` with this d2 and d3, and with this chirp unless it is NULL. */
+fv_status fv_settings_calibrated(const fv_settings *given, const double *chirp, int samples,
+                                 const double dispersion[2], fv_settings **out, fv_error *e);
+
+/* How far the resampling strays from a straight line, in samples; and d2 and d3. */
+fv_status fv_settings_figures(const fv_settings *s, int samples, double *bend, double dispersion[2],
+                              fv_error *e);
+
+/* Adds to a summary, as far as it fits. */
+void fv_append(char *text, size_t size, const char *format, ...) FV_PRINTF(3, 4);
+
+#endif
