@@ -1,0 +1,114 @@
+#include "cli/cli.h"
+#include "core/error.h"
+#include "core/platform.h"
+
+#if FV_HAVE_VIEWER
+#include "view/stage.h"
+#endif
+
+#include <stdarg.h>
+
+static void print_row(const char *label, const char *format, ...) FV_PRINTF(2, 3);
+
+static void print_row(const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("  %-15s", label);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+static void print_version(const char *label, int version)
+{
+    if (version)
+        print_row(label, "CUDA %d.%d", version / 1000, version % 1000 / 10);
+    else
+        print_row(label, "none");
+}
+
+static void examine_device(int device)
+{
+    fv_device_info info = {""};
+    fv_error problem;
+    char label[32];
+    snprintf(label, sizeof label, "device %d", device);
+    const fv_status status = fv_cuda_select(device, &info, &problem);
+    print_row(label, "%s, compute capability %d.%d, %.1f GiB", info.name, info.capability / 10,
+              info.capability % 10, (double)info.memory_bytes / (1 << 30));
+    if (status != FV_OK)
+        print_row("problem", "%s", problem.message);
+}
+
+static void examine_cuda(void)
+{
+    fv_cuda_info info;
+    fv_error problem;
+    const fv_status status = fv_cuda_query(&info, &problem);
+    puts("CUDA");
+    print_version("driver", info.driver_version);
+    print_version("runtime", info.runtime_version);
+    print_row("architectures", "%s", *info.architectures ? info.architectures : "none");
+    print_row("devices", "%d", info.devices);
+    for (int device = 0; device < info.devices; device++)
+        examine_device(device);
+    if (status != FV_OK)
+        print_row("problem", "%s", problem.message);
+}
+
+#if FV_HAVE_VIEWER
+static void ignore(void *user, const event *happened)
+{
+    (void)user, (void)happened;
+}
+
+/* Starts as the viewer does, which writes into the shared buffer by CUDA and reads it by GL. */
+static fv_status examine_gl(const cli_args *args, bool headless, fv_error *e)
+{
+    surface_params params = {headless, .hidden = true, .width = 64, .height = 64, .handle = ignore};
+    FV_TRY(mailbox_create(NULL, &params.mailbox, e));
+    puts(headless ? "OpenGL, headless" : "OpenGL, in a window");
+    stage s = {0};
+    fv_error problem;
+    const fv_status status =
+        stage_create(&s, &params, args->settings, INTEROP_AUTO, FV_MIN_SAMPLES, &problem);
+    if (s.surface) {
+        print_row("renderer", "%s", gl_text(GL_RENDERER));
+        print_row("version", "%s, %s", gl_text(GL_VERSION), gl_text(GL_VENDOR));
+        print_row("sharing", "%s", s.pixels.shared ? "works" : "does not work");
+    }
+    notice fallback;
+    if (status != FV_OK)
+        print_row("problem", "%s", problem.message);
+    else if (mailbox_read(params.mailbox, 0, &fallback))
+        print_row("fall-back", "%s", fallback.text.message);
+    else
+        print_row("computes on", "%s", s.compute->name);
+    stage_release(&s);
+    mailbox_destroy(params.mailbox);
+    return FV_OK;
+}
+#endif
+
+static fv_status run(const cli_args *args, fv_error *e)
+{
+    printf("fringeview %s, %d CPU threads\n", fv_version(), fv_cpu_count());
+    examine_cuda();
+#if FV_HAVE_VIEWER
+    FV_TRY(examine_gl(args, false, e));
+    return examine_gl(args, true, e);
+#else
+    (void)args, (void)e;
+    puts("OpenGL");
+    print_row("problem", "this build has no viewer; build with -DFRINGEVIEW_VIEWER=ON");
+    return FV_OK;
+#endif
+}
+
+const cli_command cli_doctor = {
+    .name = "doctor",
+    .usage = "",
+    .summary = "Try CUDA, OpenGL and sharing between them, and give the cure for what fails.",
+    .run = run,
+};

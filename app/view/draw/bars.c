@@ -1,0 +1,178 @@
+/* The strips around the pictures: tools, read-out, colour bar, slider, notice and status. */
+#include "view/draw/page.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define TEXT_SIZE 320
+
+static void draw_pair(const page *p, rect *row, const char *name, const char *value)
+{
+    draw_word(p, row, p->theme->dim, name);
+    draw_word(p, row, p->theme->text, value);
+}
+
+static void draw_position(const page *p, rect *row, axis a, bool with_mm)
+{
+    static const char *const names[] = {"depth ", "line ", "frame "};
+    const int at = p->viewer->cursor.at[a];
+    const int first = a == AXIS_DEPTH ? p->viewer->document->image.first_depth : 0;
+    const double step_um = p->state->extent.step_um[a];
+    char text[TEXT_SIZE];
+    snprintf(text, sizeof text, "%d ", at);
+    draw_pair(p, row, names[a], text);
+    snprintf(text, sizeof text, "(%.3f mm) ", (at + first) * step_um / 1000);
+    if (step_um > 0 && with_mm)
+        draw_word(p, row, p->theme->dim, text);
+    cut_left(row, pt(p, 8));
+}
+
+static void draw_readout(const page *p)
+{
+    rect row = p->layout.readout;
+    const pane which = p->viewer->cursor.pane;
+    const bool roomy = row.width >= pt(p, 480);
+    char value[NUMBER_SIZE];
+    cut_left(&row, pt(p, 52));
+    draw_position(p, &row, pane_axis(which, ACROSS), roomy);
+    draw_position(p, &row, pane_axis(which, DOWN), roomy);
+    format_value(p, p->viewer->cursor_value, value);
+    draw_word(p, &row, p->theme->accent, value);
+}
+
+static void draw_colorbar(const page *p)
+{
+    static const char *const quantities[] = {"Signal", "Amplitude", "", "Doppler", "Decorrelation"};
+    const rect r = p->layout.colorbar;
+    if (rect_empty(r))
+        return;
+    const fv_image_info *image = &p->viewer->document->image;
+    scale levels = {{state_range(p->state).to, state_range(p->state).from}};
+    snprintf(levels.title, sizeof levels.title, *image->unit ? "%s (%s)" : "%s%s",
+             quantities[image->output], image->unit);
+    canvas_ramp(p->canvas, r, (point){0, r.y + r.height}, (point){0, r.y});
+    canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), p->theme->rule);
+    draw_scale(p, r, EDGE_RIGHT, &levels);
+}
+
+static void draw_slider(const page *p)
+{
+    const state *s = p->state;
+    const rect r = p->layout.slider, track = rect_centre(r, r.width, pt(p, 4));
+    if (rect_empty(r))
+        return;
+    const int last = s->extent.size[AXIS_FRAME] - 1, knob = pt(p, 14);
+    const int done = (int)lround((double)r.width * s->cross[AXIS_FRAME] / fmax(last, 1));
+    canvas_box(p->canvas, track, track.height, p->theme->field);
+    canvas_box(p->canvas, (rect){r.x, track.y, done, track.height}, track.height, p->theme->accent);
+    canvas_box(p->canvas, (rect){r.x + done - knob / 2, r.y + (r.height - knob) / 2, knob, knob},
+               knob, last > 0 ? p->theme->text : p->theme->rule);
+    for (int i = 0; i < SCAN_MARKS; i++)
+        if (p->viewer->scan.bad[i])
+            canvas_box(
+                p->canvas,
+                (rect){r.x + r.width * i / (SCAN_MARKS - 1) - pt(p, 1), r.y, pt(p, 2), r.height}, 0,
+                p->theme->error);
+    canvas_text(p->canvas, (rect){r.x + r.width + knob / 2, r.y, pt(p, 58), r.height}, ALIGN_MIDDLE,
+                p->theme->text, "%" PRId64, viewer_frame(p->viewer));
+}
+
+static rect begin_strip(const page *p, rect strip)
+{
+    canvas_box(p->canvas, strip, 0, p->theme->panel);
+    return rect_inset(strip, pt(p, 10), 0);
+}
+
+static void draw_message(const page *p)
+{
+    rect row = begin_strip(p, p->layout.message), top = p->layout.message;
+    canvas_box(p->canvas, cut_top(&top, pt(p, 1)), 0, p->theme->field);
+    notice newest, older;
+    if (!mailbox_read(p->viewer->params.mailbox, 0, &newest)) {
+        draw_word(p, &row, p->theme->dim, "Right and Left step, Space plays, H lists all keys");
+        return;
+    }
+    const char *more = "  I: all notices";
+    if (canvas_text_width(p->canvas, newest.text.message) > row.width ||
+        mailbox_read(p->viewer->params.mailbox, 1, &older))
+        canvas_text(p->canvas, cut_right(&row, canvas_text_width(p->canvas, more)), ALIGN_RIGHT,
+                    p->theme->accent, "%s", more);
+    draw_word(p, &row, tone_color(p, newest.tone), newest.text.message);
+}
+
+static void draw_count(const page *p, rect *row, const char *name, int64_t count)
+{
+    char text[TEXT_SIZE];
+    snprintf(text, sizeof text, "%" PRId64, count);
+    draw_pair(p, row, name, text);
+}
+
+static void draw_counts(const page *p)
+{
+    const fv_live_counts *c = &p->viewer->counts;
+    const bool following = p->state->playing && !c->ended;
+    rect row = begin_strip(p, p->layout.counts);
+    char rate[NUMBER_SIZE];
+    format_rate(c->lines_per_s, rate);
+    draw_word(p, &row, following ? p->theme->good : p->theme->second,
+              c->ended    ? "ENDED  "
+              : following ? "LIVE  "
+                          : "FROZEN  ");
+    draw_word(p, &row, p->theme->text, rate);
+    draw_count(p, &row, "lines/s  received ", c->received);
+    draw_count(p, &row, "  shown ", c->shown);
+    draw_count(p, &row, "  recorded ", c->recorded);
+    draw_count(p, &row, "  dropped ", c->dropped);
+    if (c->rejected)
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->error, "  rejected %" PRId64,
+                    c->rejected);
+}
+
+static void describe_backend(const viewer *v, char out[TEXT_SIZE])
+{
+    char rate[NUMBER_SIZE] = "– ";
+    if (v->scan.seconds > 0)
+        format_rate((double)v->document->shape.lines * v->document->image.frames_per_image /
+                        v->scan.seconds,
+                    rate);
+    if (v->stage.compute->backend == FV_BACKEND_CPU)
+        snprintf(out, TEXT_SIZE, "CPU · %slines/s", rate);
+    else
+        snprintf(out, TEXT_SIZE, "CUDA, %s%s · %slines/s",
+                 v->scan.fft && strcmp(v->scan.fft, "fused") == 0 ? "fused" : "cuFFT",
+                 v->stage.pixels.shared ? "" : ", via host", rate);
+}
+
+static void draw_status(const page *p)
+{
+    const viewer *v = p->viewer;
+    const fv_shape *shape = &v->document->shape;
+    rect row = begin_strip(p, p->layout.status);
+    char backend[TEXT_SIZE], frame[TEXT_SIZE], of[NUMBER_SIZE] = "";
+    describe_backend(v, backend);
+    if (!p->state->live)
+        snprintf(of, sizeof of, " of %d", document_frames(v->document));
+    snprintf(frame, sizeof frame, " · frame %" PRId64 "%s · %d × %d %s  ", viewer_frame(v), of,
+             shape->lines, shape->samples, fv_type_name(shape->type));
+    canvas_text(p->canvas, cut_right(&row, canvas_text_width(p->canvas, backend)), ALIGN_RIGHT,
+                p->theme->dim, "%s", backend);
+    /* A long name gives way to the frame's number. */
+    rect name = row;
+    cut_right(&name, (int)fmin(canvas_text_width(p->canvas, frame), row.width * 0.7));
+    cut_left(&row, canvas_text(p->canvas, name, ALIGN_LEFT, p->theme->text, "%s",
+                               document_name(v->document)));
+    draw_word(p, &row, p->theme->dim, frame);
+}
+
+void draw_bars(const page *p)
+{
+    draw_colorbar(p);
+    draw_readout(p);
+    draw_slider(p);
+    for (button b = 0; b < BUTTON_COUNT; b++)
+        draw_button(p, b);
+    draw_message(p);
+    draw_counts(p);
+    draw_status(p);
+}

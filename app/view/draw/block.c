@@ -1,0 +1,186 @@
+/* The 3D view: what is in sight along the three axes, as a box that block.frag marches through. */
+#include "view/draw/page.h"
+
+#include <string.h>
+
+#define RADIANS_PER_DEGREE 0.017453292519943295
+#define STEPS_PER_UNIT 320 /* the box's longest side is 1 */
+#define MOST_DENSITY 400
+#define FLAT_DEPTH 0.62 /* the box's depth when its aspect is not the true one */
+
+static const unsigned char vertex_source[] = {
+#include "viewport.vert.inc"
+    0};
+static const unsigned char fragment_source[] = {
+#include "block.frag.inc"
+    0};
+
+static void shape_box(const page *p, block_uniforms *u)
+{
+    const state *s = p->state;
+    const double *step = s->extent.step_um;
+    const bool known = step[0] > 0 && step[1] > 0 && step[2] > 0;
+    const picture *block = &p->viewer->volume.block;
+    double sides[AXIS_COUNT] = {FLAT_DEPTH, 1, 1};
+    for (axis a = 0; a < AXIS_COUNT && s->true_aspect; a++)
+        sides[a] = span_length(s->zoom[a]) * (known ? step[a] : 1);
+    for (axis a = 0; a < AXIS_COUNT; a++) {
+        u->sides[a] = (float)fmax(sides[a] / fmax(sides[0], fmax(sides[1], sides[2])), 0.01);
+        u->first[a] = (float)span_fraction(block->covers[a], s->zoom[a].from);
+        u->in_sight[a] = (float)(span_length(s->zoom[a]) / span_length(block->covers[a]));
+    }
+}
+
+/* The scale fits the box at any turn, so that it does not pulse while it turns. */
+static void aim_camera(const camera *c, rect r, block_uniforms *u)
+{
+    const double turn = c->turn * RADIANS_PER_DEGREE, tilt = c->tilt * RADIANS_PER_DEGREE;
+    const double right[] = {0, cos(turn), sin(turn)}, nearer[] = {0, -sin(turn), cos(turn)};
+    const double wide = hypotf(u->sides[AXIS_LINE], u->sides[AXIS_FRAME]);
+    const double tall = wide * fabs(sin(tilt)) + u->sides[AXIS_DEPTH] * cos(tilt);
+    const double per_pixel = 1.03 * fmax(wide / r.width, tall / r.height) / c->magnification;
+    for (axis a = 0; a < AXIS_COUNT; a++) {
+        const double deeper = a == AXIS_DEPTH;
+        u->right[a] = (float)(right[a] * per_pixel * r.width);
+        u->down[a] = (float)((nearer[a] * sin(tilt) + deeper * cos(tilt)) * per_pixel * r.height);
+        u->forward[a] = (float)(deeper * sin(tilt) - nearer[a] * cos(tilt));
+    }
+}
+
+static block_uniforms uniforms_of(const page *p)
+{
+    const state *s = p->state;
+    const rect r = p->layout.block;
+    const color back = p->theme->background;
+    block_uniforms u = {
+        .background = {channel_of(back, 0), channel_of(back, 1), channel_of(back, 2)},
+        .range = {(float)state_range(s).from, (float)span_length(state_range(s))},
+        .density = (float)(MOST_DENSITY * pow(s->value[CONTROL_OPACITY], 2)),
+        .stride = 1.0f / STEPS_PER_UNIT,
+        .two_way = p->viewer->document->image.output == FV_OUTPUT_DOPPLER,
+        .maximum = s->value[CONTROL_RENDERING] == RENDERING_MAXIMUM,
+        .colormap = (int)s->value[CONTROL_COLORMAP],
+        .version = (int)p->viewer->volume.block.version,
+        .width = r.width,
+        .height = r.height,
+    };
+    shape_box(p, &u);
+    aim_camera(&s->camera, r, &u);
+    return u;
+}
+
+static fv_status march(const page *p, block_view *view, fv_error *e)
+{
+    const block_uniforms *u = &view->uniforms;
+    if (!view->program)
+        FV_TRY(gl_program_create(vertex_source, fragment_source, &view->program, e));
+    FV_TRY(target_bind(&view->marched, u->width, u->height, e));
+    const GLuint program = view->program;
+    glUseProgram(program);
+    glUniform3fv(glGetUniformLocation(program, "right"), 1, u->right);
+    glUniform3fv(glGetUniformLocation(program, "down"), 1, u->down);
+    glUniform3fv(glGetUniformLocation(program, "forward"), 1, u->forward);
+    glUniform3fv(glGetUniformLocation(program, "sides"), 1, u->sides);
+    glUniform3fv(glGetUniformLocation(program, "first"), 1, u->first);
+    glUniform3fv(glGetUniformLocation(program, "in_sight"), 1, u->in_sight);
+    glUniform3fv(glGetUniformLocation(program, "background"), 1, u->background);
+    glUniform2fv(glGetUniformLocation(program, "range"), 1, u->range);
+    glUniform1f(glGetUniformLocation(program, "density"), u->density);
+    glUniform1f(glGetUniformLocation(program, "stride"), u->stride);
+    glUniform1i(glGetUniformLocation(program, "two_way"), u->two_way);
+    glUniform1i(glGetUniformLocation(program, "maximum"), u->maximum);
+    glBindTexture(GL_TEXTURE_3D, p->viewer->volume.block.texture);
+    glViewport(0, 0, u->width, u->height);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    return FV_OK;
+}
+
+/* `place` runs from 0 to 1 along each side of the box. */
+static point project(const block_uniforms *u, rect r, const double place[AXIS_COUNT])
+{
+    point along = {0, 0}, squared = {0, 0};
+    for (axis a = 0; a < AXIS_COUNT; a++) {
+        const double position = (place[a] - 0.5) * u->sides[a];
+        along = (point){along.x + position * u->right[a], along.y + position * u->down[a]};
+        squared =
+            (point){squared.x + u->right[a] * u->right[a], squared.y + u->down[a] * u->down[a]};
+    }
+    return (point){span_at(rect_span(r, ACROSS), 0.5 + along.x / squared.x),
+                   span_at(rect_span(r, DOWN), 0.5 + along.y / squared.y)};
+}
+
+static bool face_in_sight(const block_uniforms *u, axis across, double place)
+{
+    return place == 0 ? u->forward[across] > 0 : place == 1 && u->forward[across] < 0;
+}
+
+/* Draws the edge along `a` through `place`, if it lies on a face that is turned towards us. */
+static void draw_edge(const page *p, const block_uniforms *u, axis a, double place[AXIS_COUNT],
+                      color stroke)
+{
+    const axis b = (a + 1) % AXIS_COUNT, c = (a + 2) % AXIS_COUNT;
+    if (!face_in_sight(u, b, place[b]) && !face_in_sight(u, c, place[c]))
+        return;
+    place[a] = 0;
+    const point from = project(u, p->layout.block, place);
+    place[a] = 1;
+    canvas_line(p->canvas, from, project(u, p->layout.block, place), p->layout.unit, stroke);
+}
+
+/* The box, and around it the frame on screen. */
+static void draw_edges(const page *p, const block_uniforms *u)
+{
+    const state *s = p->state;
+    const double frame = span_fraction(s->zoom[AXIS_FRAME], s->cross[AXIS_FRAME] + 0.5);
+    canvas_clip(p->canvas, p->layout.block);
+    for (axis a = 0; a < AXIS_COUNT; a++)
+        for (int corner = 0; corner < 4; corner++) {
+            double place[AXIS_COUNT];
+            place[(a + 1) % AXIS_COUNT] = corner & 1;
+            place[(a + 2) % AXIS_COUNT] = corner >> 1;
+            draw_edge(p, u, a, place, faded(p->theme->dim, 0.35));
+            if (a == AXIS_FRAME || place[AXIS_FRAME] == 0 || frame <= 0 || frame >= 1 || s->figure)
+                continue;
+            place[AXIS_FRAME] = frame;
+            draw_edge(p, u, a, place, faded(p->theme->accent, 0.7));
+        }
+    canvas_unclip(p->canvas);
+}
+
+static void draw_heading(const page *p)
+{
+    const volume *v = &p->viewer->volume;
+    const int *factor = v->voxels.factor;
+    rect row = {p->layout.block.x, p->layout.block.y - pt(p, 20), p->layout.block.width, pt(p, 18)};
+    draw_word(p, &row, p->theme->text, "3D ");
+    if (!volume_complete(v))
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->second, "computing, %d%%",
+                    100 * v->done / v->voxels.size[AXIS_FRAME]);
+    else if (volume_reduced(v))
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->second, "volume reduced %d×%d×%d",
+                    factor[AXIS_DEPTH], factor[AXIS_LINE], factor[AXIS_FRAME]);
+    else
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->dim, "%s",
+                    p->state->value[CONTROL_RENDERING] == RENDERING_BLEND ? "blend" : "maximum");
+}
+
+fv_status draw_block(const page *p, block_view *view, fv_error *e)
+{
+    const rect r = p->layout.block;
+    const GLuint screen = (GLuint)gl_integer(GL_DRAW_FRAMEBUFFER_BINDING);
+    const block_uniforms u = uniforms_of(p);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits give an equal picture */
+    if (memcmp(&u, &view->uniforms, sizeof u) != 0) {
+        view->uniforms = u;
+        FV_TRY(march(p, view, e));
+    }
+    const int bottom = p->state->height - r.y - r.height;
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, view->marched.framebuffer);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, screen);
+    glBlitFramebuffer(0, 0, r.width, r.height, r.x, bottom, r.x + r.width, bottom + r.height,
+                      GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    glBindFramebuffer(GL_FRAMEBUFFER, screen);
+    draw_edges(p, &u);
+    draw_heading(p);
+    return FV_OK;
+}

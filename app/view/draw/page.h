@@ -1,0 +1,96 @@
+/* One drawing of the window: what its parts share, and the parts, each in a file of its own. */
+#ifndef FV_VIEW_DRAW_PAGE_H
+#define FV_VIEW_DRAW_PAGE_H
+
+#include "view/draw/canvas.h"
+#include "view/input/layout.h"
+#include "view/viewer.h"
+
+typedef struct theme {
+    color background, panel, field, hover, rule;
+    color text, dim, accent, second, good, error;
+} theme;
+
+typedef struct page {
+    const viewer *viewer;
+    const state *state;
+    layout layout;
+    const theme *theme;
+    canvas *canvas;
+} page;
+
+static inline int pt(const page *p, double count)
+{
+    return points(&p->layout, count);
+}
+
+/* ---- widgets.c ---- */
+
+#define NUMBER_SIZE 40
+
+/* A value of the image with its unit, or a dash for NaN. */
+void format_value(const page *p, double value, char out[NUMBER_SIZE]);
+
+/* With a prefix such as k or M, ready for a unit. */
+void format_rate(double per_s, char out[NUMBER_SIZE]);
+
+color tone_color(const page *p, tone kind);
+bool hovered(const page *p, rect r);
+void draw_button(const page *p, button b);
+
+/* Writes at the left of *row, and takes that much off it. */
+void draw_word(const page *p, rect *row, color ink, const char *text);
+
+/* A label on a dark plate, beside a point and inside `within`. */
+void draw_tag(const page *p, rect within, point beside, color ink, const char *text);
+
+/* ---- axes.c ---- */
+
+typedef enum edge { EDGE_BOTTOM, EDGE_LEFT, EDGE_RIGHT } edge;
+
+typedef struct scale {
+    span values;   /* from left to right, or from top to bottom */
+    double finest; /* the least distance between ticks */
+    char title[32];
+} scale;
+
+/* What is in sight along an axis: in mm where the spacing is known, else in pixels. */
+scale scale_of(const page *p, axis a);
+
+/* Ticks, numbers and the title, outside one edge of r. */
+void draw_scale(const page *p, rect r, edge side, const scale *s);
+
+/* ---- The pictures. Each keeps its shader, so it has an object. ---- */
+
+typedef struct slice_view {
+    GLuint program;
+} slice_view;
+
+fv_status draw_slice(const page *p, slice_view *view, pane which, fv_error *e);
+void draw_marks(const page *p, pane which); /* marks.c: cross-hairs, slab, ruler and box */
+
+/* What block.frag takes. */
+typedef struct block_uniforms {
+    float right[3], down[3], forward[3], sides[3], first[3], in_sight[3], background[3], range[2];
+    float density, stride;
+    int two_way, maximum;
+    int colormap, version, width, height; /* not passed, but they change the picture too */
+} block_uniforms;
+
+typedef struct block_view {
+    GLuint program;
+    target marched; /* kept for as long as the uniforms stay the same */
+    block_uniforms uniforms;
+} block_view;
+
+fv_status draw_block(const page *p, block_view *view, fv_error *e);
+
+/* ---- The rest ---- */
+
+void draw_plots(const page *p);
+void draw_histogram(const page *p);
+void draw_panel(const page *p);
+void draw_bars(const page *p); /* tools, read-out, colour bar, slider, notice and status */
+void draw_overlay(const page *p);
+
+#endif

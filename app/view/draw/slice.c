@@ -1,0 +1,106 @@
+/* The flat views: the B-scan, the section along the slow axis, and en face. */
+#include "view/draw/page.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const unsigned char vertex_source[] = {
+#include "viewport.vert.inc"
+    0};
+static const unsigned char fragment_source[] = {
+#include "slice.frag.inc"
+    0};
+
+static const picture *picture_of(const viewer *v, pane which)
+{
+    if (which == PANE_BSCAN)
+        return v->scan.missing ? NULL : &v->scan.picture;
+    return which == PANE_SECTION ? &v->volume.section : &v->volume.enface;
+}
+
+static void set_uniforms(const page *p, GLuint program, pane which, const picture *shown)
+{
+    const rect r = p->layout.images[which];
+    const bool transposed = pane_axis(which, DOWN) < pane_axis(which, ACROSS);
+    float first[2], in_sight[2], pixel[2];
+    for (int i = 0; i < 2; i++) {
+        const int side = transposed ? !i : i;
+        const axis a = pane_axis(which, side);
+        const span zoom = p->state->zoom[a];
+        const double texels = shown->sides[i] / span_length(shown->covers[a]);
+        first[i] = (float)((zoom.from - shown->covers[a].from) * texels);
+        in_sight[i] = (float)(span_length(zoom) * texels);
+        pixel[i] = in_sight[i] / (float)span_length(rect_span(r, side));
+    }
+    const span range = state_range(p->state);
+    const color empty = p->theme->field;
+    glUniform1i(glGetUniformLocation(program, "transposed"), transposed);
+    glUniform2fv(glGetUniformLocation(program, "first"), 1, first);
+    glUniform2fv(glGetUniformLocation(program, "in_sight"), 1, in_sight);
+    glUniform2fv(glGetUniformLocation(program, "pixel"), 1, pixel);
+    glUniform2f(glGetUniformLocation(program, "range"), (float)range.from,
+                (float)span_length(range));
+    glUniform3f(glGetUniformLocation(program, "no_data"), channel_of(empty, 0),
+                channel_of(empty, 1), channel_of(empty, 2));
+}
+
+static void draw_absence(const page *p, rect r)
+{
+    const viewer *v = p->viewer;
+    const bool live = p->state->live;
+    canvas_box(p->canvas, r, 0, live ? p->theme->panel : faded(p->theme->error, 0.12));
+    r = rect_centre(r, r.width - pt(p, 16), pt(p, 44));
+    if (!live)
+        canvas_text(p->canvas, cut_top(&r, r.height / 2), ALIGN_MIDDLE, p->theme->error,
+                    "Frame %" PRId64 " is bad", viewer_frame(v));
+    canvas_text(p->canvas, r, ALIGN_MIDDLE, p->theme->dim, "%s", v->scan.problem.message);
+}
+
+static void draw_heading(const page *p, pane which)
+{
+    static const char *const names[PANE_COUNT] = {"B-scan", "Slow axis", "En face"};
+    const state *s = p->state;
+    const rect r = p->layout.images[which];
+    rect row = {r.x, r.y - pt(p, 20), (int)fmax(r.width, pt(p, 160)), pt(p, 18)};
+    char detail[80];
+    if (which == PANE_ENFACE)
+        snprintf(detail, sizeof detail, " %s of %.0f:%.0f",
+                 s->value[CONTROL_PROJECTION] == PROJECTION_MEAN ? "mean" : "max",
+                 state_slab(s).from, state_slab(s).to);
+    else
+        snprintf(detail, sizeof detail, " %s %d", which == PANE_BSCAN ? "frame" : "line",
+                 s->cross[pane_axis(which, THROUGH)]);
+    draw_word(p, &row, p->theme->text, names[which]);
+    draw_word(p, &row, p->theme->dim, detail);
+}
+
+static void draw_frame(const page *p, pane which)
+{
+    const rect r = p->layout.images[which];
+    const scale across = scale_of(p, pane_axis(which, ACROSS)),
+                down = scale_of(p, pane_axis(which, DOWN));
+    canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), p->theme->rule);
+    draw_scale(p, r, EDGE_BOTTOM, &across);
+    draw_scale(p, r, EDGE_LEFT, &down);
+    if (p->state->volume)
+        draw_heading(p, which);
+}
+
+fv_status draw_slice(const page *p, slice_view *view, pane which, fv_error *e)
+{
+    const rect r = p->layout.images[which];
+    const picture *shown = picture_of(p->viewer, which);
+    if (shown) {
+        if (!view->program)
+            FV_TRY(gl_program_create(vertex_source, fragment_source, &view->program, e));
+        glUseProgram(view->program);
+        set_uniforms(p, view->program, which, shown);
+        glBindTexture(GL_TEXTURE_2D, shown->texture);
+        glViewport(r.x, p->state->height - r.y - r.height, r.width, r.height);
+        glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    } else {
+        draw_absence(p, r);
+    }
+    draw_frame(p, which);
+    return FV_OK;
+}

@@ -1,0 +1,45 @@
+#include "view/gl/sharing.h"
+
+#include "view/compute/check_cuda.h"
+#include "view/gl/gl.h"
+
+#include <cuda_gl_interop.h>
+
+fv_status sharing_device(int *device, fv_error *e)
+{
+    unsigned found = 0;
+    cudaError_t result = cudaGLGetDevices(&found, device, 1, cudaGLDeviceListAll);
+    if (result == cudaSuccess && found == 0)
+        result = cudaErrorNoDevice;
+    return check_cuda(result, "find the device of the OpenGL context", e);
+}
+
+fv_status sharing_create(unsigned buffer, sharing **out, fv_error *e)
+{
+    return check_cuda(
+        cudaGraphicsGLRegisterBuffer(out, buffer, cudaGraphicsRegisterFlagsWriteDiscard),
+        "register the pixel buffer", e);
+}
+
+void sharing_destroy(sharing *s)
+{
+    if (s)
+        (void)cudaGraphicsUnregisterResource(s);
+}
+
+fv_status sharing_map(sharing *s, void *stream, float **d_pixels, fv_error *e)
+{
+    const char *what = "map the pixel buffer";
+    FV_TRY(check_cuda(cudaGraphicsMapResources(1, &s, stream), what, e));
+    size_t bytes;
+    const fv_status status =
+        check_cuda(cudaGraphicsResourceGetMappedPointer((void **)d_pixels, &bytes, s), what, e);
+    if (status != FV_OK)
+        (void)sharing_unmap(s, stream, NULL);
+    return status;
+}
+
+fv_status sharing_unmap(sharing *s, void *stream, fv_error *e)
+{
+    return check_cuda(cudaGraphicsUnmapResources(1, &s, stream), "unmap the pixel buffer", e);
+}

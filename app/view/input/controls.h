@@ -1,0 +1,53 @@
+/* The side panel's rows and the buttons: their names, limits and steps. */
+#ifndef FV_VIEW_INPUT_CONTROLS_H
+#define FV_VIEW_INPUT_CONTROLS_H
+
+#include "view/input/state.h"
+
+#define CONTROL_TEXT_SIZE 32
+
+const char *control_label(control c);
+const char *control_key(control c); /* of the option that holds just this value, or NULL */
+bool control_has_words(control c);
+bool control_in_use(const state *s, control c); /* the volume's are only while it shows */
+
+/* The word or the number, as the panel shows it. */
+void control_text(control c, double value, char out[CONTROL_TEXT_SIZE]);
+
+/* Where a number stands between the ends of its usual range, from 0 to 1. */
+double control_fraction(const state *s, control c);
+
+/* Keeps it within its limits. */
+void control_set(state *s, control c, double value);
+
+/* Moves a number by so many steps from `start`. */
+void control_slide(state *s, control c, double start, double steps);
+
+/* The same from where it is. Words go round, past the barred ones. */
+void control_step(state *s, control c, int steps);
+
+typedef enum button {
+    BUTTON_VOLUME,
+    BUTTON_PLOTS,
+    BUTTON_FIGURE,
+    BUTTON_RULER,
+    BUTTON_BOX,
+    BUTTON_SLAB,
+    BUTTON_FIT,
+    BUTTON_ASPECT,
+    BUTTON_HELP,
+    BUTTON_BACKGROUND,
+    BUTTON_CALIBRATE,
+    BUTTON_AUTO_RANGE,
+    BUTTON_SAVE,
+    BUTTON_SCREENSHOT,
+    BUTTON_PLAY,
+    BUTTON_COUNT
+} button;
+
+/* A button does nothing but press its key. */
+int button_key(button b);
+const char *button_label(button b);
+bool button_lit(const state *s, button b);
+
+#endif

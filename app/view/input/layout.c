@@ -1,0 +1,197 @@
+#include "view/input/layout.h"
+
+#include <string.h>
+
+/* In points. */
+enum {
+    CHARACTER = 8, /* at least the font's width */
+    TEXT_ROW = 20,
+    BAR = 36,
+    GAP = 8,
+    PANEL = 244,
+    FIELD = 108,
+    AXIS_LEFT = 60,
+    AXIS_BOTTOM = 38,
+    COLORBAR = 68,
+    SMALLEST_WIDTH = 800,
+    SMALLEST_HEIGHT = 600,
+    ROOMY_WIDTH = 1600,
+    ROOMY_HEIGHT = 900
+};
+
+/* The screen's density; more in a very large window, and less in a small one. */
+static double unit_of(const state *s)
+{
+    const double width = s->width, height = s->height;
+    const double wanted = fmax(s->density, fmin(width / ROOMY_WIDTH, height / ROOMY_HEIGHT));
+    const double fitting = fmin(width / SMALLEST_WIDTH, height / SMALLEST_HEIGHT);
+    return floor(clamp(fmin(wanted, fitting), 0.75, 4) * FONT_POINTS) / FONT_POINTS;
+}
+
+static int button_width(const layout *l, button b)
+{
+    return points(l, (double)strlen(button_label(b)) * CHARACTER + 14);
+}
+
+static void place_toolbar(layout *l)
+{
+    rect row = rect_inset(l->toolbar, points(l, GAP), points(l, 6));
+    for (button b = BUTTON_VOLUME; b <= BUTTON_HELP; b++) {
+        const int width = button_width(l, b);
+        if (row.width >= width)
+            l->buttons[b] = b == BUTTON_HELP ? cut_right(&row, width) : cut_left(&row, width);
+        cut_left(&row, points(l, b == BUTTON_FIGURE || b == BUTTON_SLAB ? 12 : 2));
+    }
+}
+
+static void place_rows(layout *l, rect *rest, int height, control first, control last)
+{
+    for (control c = first; c <= last; c++) {
+        rect row = l->rows[c] = rect_inset(cut_top(rest, height), 0, points(l, 1));
+        l->fields[c] = cut_right(&row, points(l, FIELD));
+    }
+}
+
+static void place_pair(layout *l, rect row, button left, button right)
+{
+    row = rect_inset(row, 0, points(l, 1));
+    l->buttons[right] = cut_right(&row, points(l, 94));
+    cut_right(&row, points(l, 4));
+    l->buttons[left] = row;
+}
+
+static void place_panel(layout *l, bool volume)
+{
+    enum { HISTOGRAM_ROWS = 3, ROWS = CONTROL_COUNT + HEADING_COUNT + HISTOGRAM_ROWS + 2 };
+    rect rest = rect_inset(l->panel, points(l, 10), points(l, 4));
+    const int height = (int)fmin(points(l, 27), rest.height / (ROWS + 0.5));
+    const int space = (int)fmin(points(l, 10), (rest.height - ROWS * height) / 4.0);
+
+    l->headings[HEADING_RECONSTRUCTION] = cut_top(&rest, height);
+    place_rows(l, &rest, height, CONTROL_BACKGROUND, CONTROL_INDEX);
+    cut_top(&rest, space / 2);
+    place_pair(l, cut_top(&rest, height), BUTTON_BACKGROUND, BUTTON_CALIBRATE);
+    cut_top(&rest, space);
+
+    rect heading = cut_top(&rest, height);
+    l->buttons[BUTTON_AUTO_RANGE] =
+        rect_inset(cut_right(&heading, button_width(l, BUTTON_AUTO_RANGE)), 0, points(l, 2));
+    l->headings[HEADING_DISPLAY] = heading;
+    l->histogram = rect_inset(cut_top(&rest, HISTOGRAM_ROWS * height), 0, points(l, 3));
+    place_rows(l, &rest, height, CONTROL_COLORMAP, CONTROL_WHITE);
+    cut_top(&rest, space);
+
+    if (volume) {
+        l->headings[HEADING_VOLUME] = cut_top(&rest, height);
+        place_rows(l, &rest, height, CONTROL_PROJECTION, CONTROL_OPACITY);
+    }
+    cut_bottom(&rest, space / 2);
+    place_pair(l, cut_bottom(&rest, height), BUTTON_SAVE, BUTTON_SCREENSHOT);
+}
+
+/* Where the spacing is not known, true aspect means square pixels. */
+static rect with_true_aspect(rect room, const state *s, pane p)
+{
+    const axis across = pane_axis(p, ACROSS), down = pane_axis(p, DOWN);
+    const double *step = s->extent.step_um;
+    double ratio = span_length(s->zoom[across]) / span_length(s->zoom[down]);
+    if (step[across] > 0 && step[down] > 0)
+        ratio *= step[across] / step[down];
+    return rect_centre(room, (int)lround(clamp(room.height * ratio, 1, MAX_WINDOW_SIZE)),
+                       (int)lround(clamp(room.width / ratio, 1, MAX_WINDOW_SIZE)));
+}
+
+static void place_pane(layout *l, const state *s, pane p, rect cell)
+{
+    cut_top(&cell, points(l, s->volume ? TEXT_ROW + 2 : GAP));
+    cut_left(&cell, points(l, AXIS_LEFT));
+    cut_bottom(&cell, points(l, AXIS_BOTTOM));
+    l->images[p] = s->true_aspect ? with_true_aspect(cell, s, p) : cell;
+}
+
+static void place_pictures(layout *l, const state *s, rect room)
+{
+    rect bar = cut_right(&room, points(l, COLORBAR));
+    cut_left(&bar, points(l, GAP + 4));
+    cut_top(&bar, points(l, s->volume ? TEXT_ROW + 2 : GAP));
+    cut_bottom(&bar, points(l, AXIS_BOTTOM));
+    l->colorbar = cut_left(&bar, points(l, 10));
+    if (!s->volume) {
+        place_pane(l, s, PANE_BSCAN, room);
+        return;
+    }
+    rect upper = cut_top(&room, room.height * 47 / 100);
+    place_pane(l, s, PANE_BSCAN, cut_left(&upper, upper.width / 2));
+    place_pane(l, s, PANE_SECTION, upper);
+    place_pane(l, s, PANE_ENFACE, cut_left(&room, room.width / 2));
+    cut_top(&room, points(l, TEXT_ROW + 2));
+    cut_left(&room, points(l, 2 * GAP));
+    cut_bottom(&room, points(l, GAP));
+    l->block = room;
+}
+
+static void place_plots(layout *l, rect row)
+{
+    row = rect_inset(row, points(l, GAP / 2.0), 0);
+    cut_bottom(&row, points(l, GAP));
+    for (int i = 0; i < PLOT_COUNT; i++)
+        l->plots[i] =
+            rect_inset(cut_left(&row, row.width / (PLOT_COUNT - i)), points(l, GAP / 2.0), 0);
+}
+
+static void place_slider(layout *l, rect row)
+{
+    row = rect_inset(row, 0, points(l, 4));
+    cut_left(&row, points(l, GAP));
+    l->buttons[BUTTON_PLAY] = cut_left(&row, button_width(l, BUTTON_PLAY));
+    cut_left(&row, points(l, 14));
+    cut_right(&row, points(l, COLORBAR));
+    l->slider = row;
+}
+
+static void place_controls(layout *l, const state *s, rect *room)
+{
+    const double width = s->width / l->unit, height = s->height / l->unit;
+    l->status = cut_bottom(room, points(l, TEXT_ROW + 2));
+    if (s->live)
+        l->counts = cut_bottom(room, points(l, TEXT_ROW));
+    l->message = cut_bottom(room, points(l, TEXT_ROW + 2));
+    if (width >= SMALLEST_WIDTH - 40 && height >= SMALLEST_HEIGHT - 40) {
+        l->panel = cut_right(room, points(l, PANEL));
+        place_panel(l, s->volume);
+    }
+    l->toolbar = cut_top(room, points(l, BAR));
+    place_toolbar(l);
+    l->readout = rect_inset(cut_top(room, points(l, TEXT_ROW)), points(l, GAP), 0);
+    if (s->plots && !rect_empty(l->panel) && (!s->volume || height >= 760))
+        place_plots(l, cut_bottom(room, points(l, clamp(height / (s->volume ? 6 : 4.6), 0, 200))));
+    place_slider(l, cut_bottom(room, points(l, 30)));
+}
+
+layout layout_of(const state *s)
+{
+    layout l = {.unit = unit_of(s)};
+    rect room = {0, 0, s->width, s->height};
+    if (room.width < points(&l, 400) || room.height < points(&l, 300)) {
+        l.images[PANE_BSCAN] = room;
+        return l;
+    }
+    if (s->figure)
+        room = rect_inset(room, points(&l, GAP), points(&l, GAP));
+    else
+        place_controls(&l, s, &room);
+    place_pictures(&l, s, room);
+    return l;
+}
+
+double layout_to_image(const layout *l, const state *s, pane p, int side, double on_screen)
+{
+    return span_at(s->zoom[pane_axis(p, side)],
+                   span_fraction(rect_span(l->images[p], side), on_screen));
+}
+
+double layout_to_screen(const layout *l, const state *s, pane p, int side, double in_image)
+{
+    return span_at(rect_span(l->images[p], side),
+                   span_fraction(s->zoom[pane_axis(p, side)], in_image));
+}

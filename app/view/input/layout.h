@@ -1,0 +1,37 @@
+/* Where everything is: a pure function of the window's size and of what is switched on. What is
+ * off, or has no room, is an empty rectangle. */
+#ifndef FV_VIEW_INPUT_LAYOUT_H
+#define FV_VIEW_INPUT_LAYOUT_H
+
+#include "view/input/controls.h"
+#include "view/rect.h"
+
+#define FONT_POINTS 12
+
+enum { PLOT_SPECTRUM, PLOT_FRINGE, PLOT_ASCAN, PLOT_COUNT };
+enum { HEADING_RECONSTRUCTION, HEADING_DISPLAY, HEADING_VOLUME, HEADING_COUNT };
+
+typedef struct layout {
+    double unit; /* pixels to a point */
+    rect toolbar, readout, slider, counts, message, status;
+    rect images[PANE_COUNT]; /* with room around them for a title and axes */
+    rect block;              /* the 3D view */
+    rect colorbar;
+    rect plots[PLOT_COUNT];
+    rect panel, histogram;
+    rect headings[HEADING_COUNT], rows[CONTROL_COUNT], fields[CONTROL_COUNT];
+    rect buttons[BUTTON_COUNT];
+} layout;
+
+layout layout_of(const state *s);
+
+static inline int points(const layout *l, double count)
+{
+    return (int)lround(count * l->unit);
+}
+
+/* Between pixels of the framebuffer and pixels of the images, along a side of a pane. */
+double layout_to_image(const layout *l, const state *s, pane p, int side, double on_screen);
+double layout_to_screen(const layout *l, const state *s, pane p, int side, double in_image);
+
+#endif

@@ -1,0 +1,197 @@
+#include "view/input/state.h"
+
+#include "view/input/controls.h"
+#include "view/input/keys.h"
+#include "view/input/pointer.h"
+
+#include <string.h>
+
+#define FEWEST_PIXELS_IN_SIGHT 4
+
+axis pane_axis(pane p, int side)
+{
+    static const axis axes[PANE_COUNT][3] = {
+        [PANE_BSCAN] = {AXIS_LINE, AXIS_DEPTH, AXIS_FRAME},
+        [PANE_SECTION] = {AXIS_FRAME, AXIS_DEPTH, AXIS_LINE},
+        [PANE_ENFACE] = {AXIS_LINE, AXIS_FRAME, AXIS_DEPTH},
+    };
+    return axes[p][side];
+}
+
+state state_default(void)
+{
+    return (state){
+        .density = 1,
+        .extent = {.size = {1, 1, 1}},
+        .zoom = {{0, 1}, {0, 1}, {0, 1}},
+        .camera = {.turn = -28, .tilt = 27, .magnification = 1},
+        .value = {[CONTROL_WHITE] = 1, [CONTROL_SLAB_END] = 1, [CONTROL_OPACITY] = 0.5},
+        .levels = {0, 1},
+        .focus = CONTROL_D2,
+        .x = -1,
+        .y = -1,
+        .plots = true,
+    };
+}
+
+static void resize(state *s, const event *happened)
+{
+    s->width = (int)clamp(happened->x, 0, MAX_WINDOW_SIZE);
+    s->height = (int)clamp(happened->y, 0, MAX_WINDOW_SIZE);
+    s->density = clamp(happened->density, 1, 4);
+    s->drag.grip = GRIP_NONE;
+}
+
+void state_apply(state *s, const event *happened)
+{
+    switch (happened->kind) {
+    case EVENT_KEY:
+        keys_apply(s, happened->key, happened->repeat);
+        break;
+    case EVENT_MOVE:
+    case EVENT_PRESS:
+    case EVENT_RELEASE:
+    case EVENT_WHEEL:
+        pointer_apply(s, happened);
+        break;
+    case EVENT_RESIZE:
+        resize(s, happened);
+        break;
+    case EVENT_CLOSE:
+        s->quit = true;
+        break;
+    case EVENT_DROP:
+    case EVENT_EXPOSE:
+        break;
+    }
+}
+
+void state_start_over(state *s, bool live)
+{
+    const state fresh = state_default();
+    s->extent = fresh.extent;
+    memcpy(s->cross, fresh.cross, sizeof s->cross);
+    memcpy(s->zoom, fresh.zoom, sizeof s->zoom);
+    s->value[CONTROL_SLAB_TOP] = fresh.value[CONTROL_SLAB_TOP];
+    s->value[CONTROL_SLAB_END] = fresh.value[CONTROL_SLAB_END];
+    s->cross_placed = s->ruler.placed = s->box.placed = s->typing = false;
+    s->drag = fresh.drag;
+    s->overlay = OVERLAY_NONE;
+    s->live = s->playing = live;
+}
+
+void state_set_extent(state *s, const extent *fresh)
+{
+    const extent old = s->extent;
+    const span slab = state_slab(s);
+    s->extent = *fresh;
+    for (axis a = 0; a < AXIS_COUNT; a++) {
+        const int size = fresh->size[a];
+        if (size == old.size[a])
+            continue;
+        s->cross[a] = pixel_at((double)s->cross[a] * size / old.size[a], size);
+        s->zoom[a] = (span){0, size};
+        if (a != AXIS_FRAME || s->ruler.from.pane != PANE_BSCAN)
+            s->ruler.placed = false;
+        if (a != AXIS_FRAME)
+            s->box.placed = false;
+        if (s->drag.grip != GRIP_FIELD)
+            s->drag.grip = GRIP_NONE;
+    }
+    const double deeper = (double)fresh->size[AXIS_DEPTH] / old.size[AXIS_DEPTH];
+    s->value[CONTROL_SLAB_TOP] = pixel_at(slab.from * deeper, fresh->size[AXIS_DEPTH]);
+    control_set(s, CONTROL_SLAB_END, slab.to * deeper);
+}
+
+void state_follow(state *s, int frames)
+{
+    s->extent.size[AXIS_FRAME] = frames;
+    s->zoom[AXIS_FRAME] = (span){0, frames};
+    s->cross[AXIS_FRAME] = frames - 1;
+}
+
+void state_set_range(state *s, span range)
+{
+    s->value[CONTROL_BLACK] = range.from;
+    s->value[CONTROL_WHITE] = range.to;
+    s->levels = (span){span_at(range, -0.6), span_at(range, 1.4)};
+}
+
+span state_range(const state *s)
+{
+    return (span){s->value[CONTROL_BLACK], s->value[CONTROL_WHITE]};
+}
+
+span state_slab(const state *s)
+{
+    return (span){s->value[CONTROL_SLAB_TOP], s->value[CONTROL_SLAB_END]};
+}
+
+spot state_cursor(const state *s)
+{
+    spot cursor = {PANE_BSCAN};
+    memcpy(cursor.at, s->cross, sizeof cursor.at);
+    if (s->pointing)
+        pointer_spot(s, &cursor);
+    return cursor;
+}
+
+void state_show_frame(state *s, double frame)
+{
+    s->cross[AXIS_FRAME] = pixel_at(frame, s->extent.size[AXIS_FRAME]);
+    s->playing = false;
+}
+
+static void show_span(state *s, axis a, double from, double length)
+{
+    from = clamp(from, 0, s->extent.size[a] - length);
+    s->zoom[a] = (span){from, from + length};
+}
+
+void state_zoom(state *s, axis a, double factor, double about)
+{
+    const int size = s->extent.size[a];
+    const double length =
+        clamp(span_length(s->zoom[a]) / factor, fmin(size, FEWEST_PIXELS_IN_SIGHT), size);
+    show_span(s, a, about - clamp(span_fraction(s->zoom[a], about), 0, 1) * length, length);
+}
+
+void state_pan(state *s, axis a, double pixels)
+{
+    show_span(s, a, s->zoom[a].from + pixels, span_length(s->zoom[a]));
+}
+
+void state_turn(state *s, double turn, double tilt)
+{
+    s->camera.turn = remainder(s->camera.turn + turn, 360);
+    s->camera.tilt = clamp(s->camera.tilt + tilt, -90, 90);
+}
+
+void state_begin_tool(state *s, spot where)
+{
+    const measure fresh = {true, where, where};
+    s->drag.pane = where.pane;
+    s->drag.value = where.at[AXIS_DEPTH];
+    if (s->tool == TOOL_RULER) {
+        s->drag.grip = GRIP_RULER;
+        s->ruler = fresh;
+    } else if (s->tool == TOOL_BOX && where.pane == PANE_BSCAN) {
+        s->drag.grip = GRIP_BOX;
+        s->box = fresh;
+    } else if (s->tool == TOOL_SLAB && where.pane != PANE_ENFACE) {
+        s->drag.grip = GRIP_SLAB_EDGE;
+        state_move_tool(s, where);
+    }
+}
+
+void state_move_tool(state *s, spot where)
+{
+    if (s->drag.grip == GRIP_RULER) {
+        s->ruler.to = where;
+    } else if (s->drag.grip == GRIP_BOX) {
+        s->box.to = where;
+    } else if (s->drag.grip == GRIP_SLAB_EDGE) { /* drag.value is the row of the other edge */
+        s->value[CONTROL_SLAB_TOP] = fmin(s->drag.value, where.at[AXIS_DEPTH]);
+        s->value[CONTROL_SLAB_END] = fmax(s->drag.value, where.at[AXIS_DEPTH]) + 1;
+    }
+}

@@ -1,0 +1,231 @@
+#include "view/model/cache.h"
+
+#include "core/platform.h"
+
+#include <stdlib.h>
+
+#define MOST_SLOTS (1 << 20)
+#define READ_AHEAD 16 /* frames */
+#define READ_BEHIND 2
+#define NONE (-1)
+
+typedef struct slot {
+    int64_t frame; /* NONE while it is empty or being filled */
+    fv_status status;
+    fv_error *problem; /* NULL if the frame is good */
+} slot;
+
+struct cache {
+    fv_recording *recording;
+    compute *compute;
+    mailbox *mailbox;
+    int64_t frames, capacity;
+    size_t frame_bytes;
+    char *raw;     /* frame f is in slot f % capacity */
+    void *staging; /* pinned, on the way to a GPU */
+    fv_thread *reader;
+
+    fv_lock *lock; /* over all below */
+    slot *slots;
+    int64_t focus, ahead; /* the reader keeps frames focus to focus + ahead */
+    int64_t swept;        /* on a GPU that holds them all, it goes on to load the rest */
+    bool awaited, stopping;
+};
+
+static slot *slot_of(const cache *c, int64_t frame)
+{
+    return &c->slots[frame % c->capacity];
+}
+
+static char *raw_of(const cache *c, int64_t frame)
+{
+    return c->raw + (size_t)(frame % c->capacity) * c->frame_bytes;
+}
+
+static bool lacks(const cache *c, int64_t frame)
+{
+    return frame >= 0 && frame < c->frames && slot_of(c, frame)->frame != frame;
+}
+
+static int64_t next_to_read(cache *c)
+{
+    for (int64_t i = 0; i < c->ahead; i++)
+        if (lacks(c, c->focus + i))
+            return c->focus + i;
+    for (int64_t i = 1; i <= READ_BEHIND && c->ahead + i <= c->capacity; i++)
+        if (lacks(c, c->focus - i))
+            return c->focus - i;
+    for (; c->staging && c->capacity == c->frames && c->swept < c->frames; c->swept++)
+        if (lacks(c, c->swept))
+            return c->swept;
+    return NONE;
+}
+
+static fv_status read_frame(cache *c, int64_t frame, fv_error *e)
+{
+    char *into = raw_of(c, frame);
+    if (fv_recording_read(c->recording, frame, 1, c->staging ? c->staging : into, e) != FV_OK)
+        return FV_ERR_FRAME; /* whatever the cause, the others may be fine */
+    if (!c->staging)
+        return FV_OK;
+    FV_TRY(c->compute->ops->enter(c->compute, e));
+    return c->compute->ops->load(c->compute, into, c->staging, c->frame_bytes, e);
+}
+
+/* Holds the lock but for the read itself. */
+static void fill_slot(cache *c, int64_t frame)
+{
+    slot *s = slot_of(c, frame);
+    free(s->problem);
+    *s = (slot){NONE};
+    fv_lock_release(c->lock);
+    fv_error problem;
+    const fv_status status = read_frame(c, frame, &problem);
+    fv_lock_take(c->lock);
+    *s = (slot){frame, status, status == FV_OK ? NULL : malloc(sizeof problem)};
+    if (s->problem)
+        *s->problem = problem;
+    fv_lock_wake_all(c->lock);
+    if (c->awaited)
+        mailbox_ring(c->mailbox);
+    c->awaited = false;
+}
+
+static void keep_reading(void *user)
+{
+    cache *c = user;
+    fv_lock_take(c->lock);
+    while (!c->stopping) {
+        const int64_t frame = next_to_read(c);
+        if (frame == NONE)
+            fv_lock_wait(c->lock);
+        else
+            fill_slot(c, frame);
+    }
+    fv_lock_release(c->lock);
+}
+
+/* Others may have taken memory since the limit was set, so a refusal is met with half. */
+static fv_status allocate_frames(cache *c, int group, fv_error *e)
+{
+    int64_t wanted = (int64_t)(c->compute->cache_bytes / c->frame_bytes);
+    for (wanted = wanted < MOST_SLOTS ? wanted : MOST_SLOTS;; wanted = c->capacity / 2) {
+        c->capacity = wanted >= c->frames ? c->frames
+                      : wanted < group    ? group
+                                          : wanted / group * group;
+        void *raw;
+        const fv_status status =
+            c->compute->ops->allocate((size_t)c->capacity * c->frame_bytes, &raw, e);
+        c->raw = raw;
+        if (status != FV_ERR_MEMORY || c->capacity == group)
+            return status;
+    }
+}
+
+static fv_status start(cache *c, int group, fv_error *e)
+{
+    FV_TRY(allocate_frames(c, group, e));
+    c->slots = calloc((size_t)c->capacity, sizeof *c->slots);
+    if (!c->slots)
+        return fv_fail_memory(e);
+    for (int64_t i = 0; i < c->capacity; i++)
+        c->slots[i].frame = NONE;
+    if (c->compute->backend == FV_BACKEND_CUDA)
+        FV_TRY(fv_buffer_create(FV_BACKEND_CUDA, c->frame_bytes, &c->staging, e));
+    FV_TRY(fv_lock_create(&c->lock, e));
+    return fv_thread_start(keep_reading, c, &c->reader, e);
+}
+
+fv_status cache_create(fv_recording *recording, compute *on, mailbox *m, int group, cache **out,
+                       fv_error *e)
+{
+    const fv_info *info = fv_recording_info(recording);
+    cache *c = malloc(sizeof *c);
+    if (!c)
+        return fv_fail_memory(e);
+    *c = (cache){recording, on, m, info->frames, .frame_bytes = fv_frame_bytes(&info->shape)};
+    const fv_status status = start(c, group, e);
+    if (status == FV_OK)
+        *out = c;
+    else
+        cache_destroy(c);
+    return status;
+}
+
+void cache_destroy(cache *c)
+{
+    if (!c)
+        return;
+    if (c->reader) {
+        fv_lock_take(c->lock);
+        c->stopping = true;
+        fv_lock_wake_all(c->lock);
+        fv_lock_release(c->lock);
+        fv_thread_join(c->reader);
+    }
+    for (int64_t i = 0; c->slots && i < c->capacity; i++)
+        free(c->slots[i].problem);
+    free(c->slots);
+    fv_lock_destroy(c->lock);
+    fv_buffer_destroy(FV_BACKEND_CUDA, c->staging);
+    c->compute->ops->release(c->raw);
+    free(c);
+}
+
+bool cache_suits(const cache *c, int group)
+{
+    return c->capacity == c->frames || c->capacity % group == 0;
+}
+
+int64_t cache_capacity(const cache *c)
+{
+    return c->capacity;
+}
+
+/* Counts the good frames from the focus on, as far as they lie side by side and the reader is
+ * sure to leave them alone. */
+static int64_t count_good(const cache *c, int64_t most)
+{
+    const int64_t before_end = c->capacity - c->focus % c->capacity;
+    most = most < before_end ? most : before_end;
+    if (c->capacity < c->frames && most > c->ahead)
+        most = c->ahead;
+    int64_t good = 0;
+    while (good < most && !lacks(c, c->focus + good) && !slot_of(c, c->focus + good)->status)
+        good++;
+    return good;
+}
+
+static fv_status take(cache *c, const cache_request *request, int *groups, fv_error *e)
+{
+    for (;;) {
+        const int64_t good = count_good(c, (int64_t)request->most_groups * request->group);
+        *groups = (int)(good / request->group);
+        if (*groups > 0)
+            return FV_OK;
+        const slot *next = slot_of(c, c->focus + good);
+        if (!lacks(c, c->focus + good))
+            return next->problem ? fv_fail(e, next->status, "%s", next->problem->message)
+                                 : fv_fail_memory(e);
+        if (!request->wait) {
+            c->awaited = true;
+            return FV_OK;
+        }
+        fv_lock_wait(c->lock);
+    }
+}
+
+fv_status cache_get(cache *c, const cache_request *request, const void **raw, int *groups,
+                    fv_error *e)
+{
+    fv_lock_take(c->lock);
+    const int64_t ahead = request->group + READ_AHEAD;
+    c->focus = request->first;
+    c->ahead = ahead < c->capacity ? ahead : c->capacity;
+    if (next_to_read(c) != NONE)
+        fv_lock_wake_all(c->lock);
+    const fv_status status = take(c, request, groups, e);
+    fv_lock_release(c->lock);
+    *raw = raw_of(c, request->first);
+    return status;
+}

@@ -1,0 +1,177 @@
+#include "view/model/scan.h"
+
+#include "core/platform.h"
+
+#include <string.h>
+
+#define LONGEST_TEXTURE_SIDE 8192
+#define SAMPLED_LINES 64
+
+typedef struct work {
+    scan *scan;
+    document *document;
+    fv_job job;
+} work;
+
+scan scan_empty(void)
+{
+    return (scan){.picture = {.flat = AXIS_FRAME}, .origin = -1, .missing = true};
+}
+
+static void release_image(scan *s)
+{
+    if (!s->compute)
+        return;
+    s->compute->ops->release(s->image.values);
+    fv_buffer_destroy(s->compute->backend, s->sample);
+    s->image.values = s->sample = s->ascan = s->scratch = NULL;
+}
+
+void scan_release(scan *s)
+{
+    release_image(s);
+    if (s->picture.texture)
+        picture_release(&s->picture);
+    *s = scan_empty();
+}
+
+static fv_status fit_image(scan *s, const document *d, fv_error *e)
+{
+    const grid wanted = {NULL, {d->image.depth, d->image.lines, 1}, {1, 1, 1}, 1, s->image.version};
+    if (s->sample && memcmp(wanted.size, s->image.size, sizeof wanted.size) == 0)
+        return FV_OK;
+    release_image(s);
+    s->compute = d->compute;
+    s->texture_limit = (int)fmin(gl_integer(GL_MAX_TEXTURE_SIZE), LONGEST_TEXTURE_SIDE);
+    s->image = wanted;
+    void *values, *host;
+    FV_TRY(s->compute->ops->allocate(grid_bytes(&wanted), &values, e));
+    s->image.values = values;
+    const size_t count = SCAN_SAMPLE_COUNT + SCAN_SCRATCH_COUNT + (size_t)d->image.depth;
+    FV_TRY(fv_buffer_create(s->compute->backend, count * sizeof(float), &host, e));
+    s->sample = host;
+    s->scratch = s->sample + SCAN_SAMPLE_COUNT;
+    s->ascan = s->scratch + SCAN_SCRATCH_COUNT;
+    return FV_OK;
+}
+
+/* Narrows an axis to at most `most` single values, evenly spread over `part`. */
+static int spread(fv_boxes *b, axis a, span part, int most)
+{
+    boxes_cover(b, a, (int)part.from, (int)part.to, divide_up((int)span_length(part), most));
+    b->axis[a].size = 1;
+    return b->axis[a].count;
+}
+
+static fv_status queue_ascan(scan *s, fv_error *e)
+{
+    fv_boxes line = grid_boxes(&s->image);
+    boxes_cover(&line, AXIS_LINE, s->line, s->line + 1, 1);
+    return s->compute->ops->reduce(s->compute, &line, s->image.values, s->ascan, e);
+}
+
+static fv_status queue_readouts(scan *s, fv_error *e)
+{
+    fv_boxes b = grid_boxes(&s->image);
+    const int lines = spread(&b, AXIS_LINE, (span){0, s->image.size[AXIS_LINE]}, SAMPLED_LINES);
+    s->sample_count = lines * spread(&b, AXIS_DEPTH, (span){0, s->image.size[AXIS_DEPTH]},
+                                     SCAN_SAMPLE_COUNT / lines);
+    FV_TRY(s->compute->ops->reduce(s->compute, &b, s->image.values, s->sample, e));
+    return queue_ascan(s, e);
+}
+
+/* The buffer belongs to GL once it is unmapped, so read-outs need a copy of their own. */
+static fv_status reconstruct(void *user, float *pixels, fv_error *e)
+{
+    work *w = user;
+    scan *s = w->scan;
+    w->job.image = pixels;
+    w->job.on_screen = true;
+    FV_TRY(fv_recon_process(w->document->recon, &w->job, e));
+    s->fft = fv_recon_fft(w->document->recon);
+    if (pixels != s->image.values)
+        FV_TRY(
+            s->compute->ops->copy(s->compute, s->image.values, pixels, grid_bytes(&s->image), e));
+    return queue_readouts(s, e);
+}
+
+static bool fits_in_one_trip(const scan *s)
+{
+    return grid_bytes(&s->image) <= PIXEL_BUFFER_BYTES &&
+           s->image.size[AXIS_DEPTH] <= s->texture_limit &&
+           s->image.size[AXIS_LINE] <= s->texture_limit;
+}
+
+void scan_mark_bad(scan *s, int frame, int frames)
+{
+    s->bad[(int)lround((double)frame / fmax(frames - 1, 1) * (SCAN_MARKS - 1))] = true;
+}
+
+static fv_status note_missing(scan *s, const document *d)
+{
+    if (!d->live) {
+        scan_mark_bad(s, s->frame, document_frames(d));
+        mailbox_post(d->mailbox, TONE_WARNING, "%s", s->problem.message);
+    }
+    return FV_OK;
+}
+
+static fv_status compute_frame(scan *s, document *d, pixel_buffer *pixels, fv_error *e)
+{
+    FV_TRY(fit_image(s, d, e));
+    s->image.version++;
+    work w = {s, d};
+    const fv_status status = document_job(d, s->frame, 1, true, &w.job, &s->problem);
+    s->missing = status != FV_OK;
+    if (s->missing)
+        return status == FV_ERR_FRAME ? note_missing(s, d)
+                                      : fv_fail(e, status, "%s", s->problem.message);
+    const double start = fv_seconds();
+    FV_TRY(pixels->shared && fits_in_one_trip(s)
+               ? picture_fill(&s->picture, pixels, &s->image, reconstruct, &w, e)
+               : reconstruct(&w, s->image.values, e));
+    FV_TRY(s->compute->ops->wait(s->compute, e));
+    s->seconds = fv_seconds() - start;
+    return FV_OK;
+}
+
+/* Along an axis that is too long for a texture, it holds what is in sight, reduced to fit. */
+static fv_status update_picture(scan *s, pixel_buffer *pixels, const state *view, fv_error *e)
+{
+    fv_boxes b = grid_boxes(&s->image);
+    for (axis a = AXIS_DEPTH; a <= AXIS_LINE; a++) {
+        const int from = (int)view->zoom[a].from, to = (int)ceil(view->zoom[a].to);
+        if (s->image.size[a] > s->texture_limit)
+            boxes_cover(&b, a, from, to, divide_up(to - from, s->texture_limit));
+    }
+    return picture_update(&s->picture, pixels, &s->image, &b, e);
+}
+
+fv_status scan_update(scan *s, document *d, pixel_buffer *pixels, const state *view, int line,
+                      fv_error *e)
+{
+    const int frame = view->cross[AXIS_FRAME];
+    const int64_t origin = document_frames(d) ? document_origin(d, frame) : -1;
+    const bool other_line = line != s->line;
+    s->frame = frame;
+    s->line = line;
+    if (origin != s->origin || d->version != s->settings_version) {
+        s->origin = origin;
+        s->settings_version = d->version;
+        FV_TRY(compute_frame(s, d, pixels, e));
+    } else if (other_line && !s->missing) {
+        FV_TRY(queue_ascan(s, e));
+        FV_TRY(s->compute->ops->wait(s->compute, e));
+    }
+    return s->missing ? FV_OK : update_picture(s, pixels, view, e);
+}
+
+fv_status scan_fetch(scan *s, span depths, span lines, size_t *count, fv_error *e)
+{
+    fv_boxes b = grid_boxes(&s->image);
+    const int depth_count = spread(&b, AXIS_DEPTH, depths, SCAN_SCRATCH_COUNT);
+    spread(&b, AXIS_LINE, lines, SCAN_SCRATCH_COUNT / depth_count);
+    *count = fv_boxes_count(&b);
+    FV_TRY(s->compute->ops->reduce(s->compute, &b, s->image.values, s->scratch, e));
+    return s->compute->ops->wait(s->compute, e);
+}

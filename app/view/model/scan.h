@@ -1,0 +1,46 @@
+/* The frame on screen: its image, its texture, and the few values of it that the host needs. */
+#ifndef FV_VIEW_MODEL_SCAN_H
+#define FV_VIEW_MODEL_SCAN_H
+
+#include "view/gl/picture.h"
+#include "view/model/document.h"
+
+#define SCAN_SAMPLE_COUNT 8192
+#define SCAN_SCRATCH_COUNT (1 << 20)
+#define SCAN_MARKS 512
+
+/* Start from scan_empty. */
+typedef struct scan {
+    compute *compute;
+    grid image;
+    picture picture;
+    int texture_limit;
+
+    int frame;
+    int64_t origin, settings_version; /* what `image` was made from */
+    bool missing;                     /* the frame is bad or has not come; then `problem` says so */
+    fv_error problem;
+    bool bad[SCAN_MARKS]; /* the parts of the recording in which bad frames were met */
+    const char *fft;
+    double seconds; /* that the frame took */
+
+    /* From fv_buffer_create. */
+    float *sample; /* of all of the image, for the histogram */
+    float *ascan;  /* of `line` */
+    float *scratch;
+    int sample_count, line;
+} scan;
+
+scan scan_empty(void);
+void scan_release(scan *s);
+
+/* Brings it up to date with the settings, the frame, the zoom and the cursor's line. */
+fv_status scan_update(scan *s, document *d, pixel_buffer *pixels, const state *view, int line,
+                      fv_error *e);
+
+void scan_mark_bad(scan *s, int frame, int frames);
+
+/* Copies evenly spread values of a part of the image, at most SCAN_SCRATCH_COUNT, to `scratch`. */
+fv_status scan_fetch(scan *s, span depths, span lines, size_t *count, fv_error *e);
+
+#endif

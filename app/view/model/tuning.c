@@ -1,0 +1,97 @@
+#include "view/model/tuning.h"
+
+#include "core/error.h"
+#include "view/input/controls.h"
+
+#include <string.h>
+
+static const char *const backgrounds[] = {"recorded", "mean", "rolling", "none", "file"};
+static const char *const resampling_keys[] = {"resample", "resample-poly", "chirp", "wavelengths"};
+
+void tuning_release(tuning *t)
+{
+    fv_settings_destroy(t->given);
+    fv_settings_destroy(t->calibrated);
+    *t = (tuning){0};
+}
+
+static bool resamples(const fv_settings *settings)
+{
+    for (size_t i = 0; i < FV_COUNT(resampling_keys); i++)
+        if (fv_settings_given(settings, resampling_keys[i]))
+            return strcmp(fv_settings_text(settings, "resample"), "none") != 0;
+    return false;
+}
+
+void tuning_read(const fv_settings *settings, const char *background, double value[SETTING_COUNT])
+{
+    for (control c = 0; c < SETTING_COUNT; c++)
+        value[c] = control_key(c) ? fv_settings_number(settings, control_key(c)) : 0;
+    for (size_t i = 0; i < FV_COUNT(backgrounds); i++)
+        if (strcmp(background, backgrounds[i]) == 0)
+            value[CONTROL_BACKGROUND] = (double)i;
+    value[CONTROL_RESAMPLING] = resamples(settings) ? RESAMPLING_GIVEN : RESAMPLING_NONE;
+    const fv_numbers dispersion = fv_settings_numbers(settings, "dispersion");
+    value[CONTROL_D2] = dispersion.at[0];
+    value[CONTROL_D3] = dispersion.at[1];
+}
+
+void tuning_bar(const tuning *t, const fv_shape *shape, unsigned barred[CONTROL_COUNT])
+{
+    size_t stored;
+    fv_settings_curve(t->given, "background", &stored);
+    memset(barred, 0, CONTROL_COUNT * sizeof *barred);
+    barred[CONTROL_BACKGROUND] = (unsigned)!shape->background_lines << BACKGROUND_RECORDED |
+                                 (unsigned)!stored << BACKGROUND_FILE;
+    barred[CONTROL_RESAMPLING] = (unsigned)!resamples(t->given) << RESAMPLING_GIVEN |
+                                 (unsigned)!t->calibrated << RESAMPLING_CALIBRATED;
+    barred[CONTROL_OUTPUT] = 1u << FV_OUTPUT_COMPLEX;
+}
+
+static fv_status write_background(const tuning *t, int choice, fv_settings *s, fv_error *e)
+{
+    if (choice != BACKGROUND_FILE)
+        return fv_settings_set(s, "background", backgrounds[choice], e);
+    size_t count;
+    const double *stored = fv_settings_curve(t->given, "background", &count);
+    return fv_settings_set_curve(s, "background", stored, count, e);
+}
+
+static fv_status write_plain(control c, double value, fv_settings *s, fv_error *e)
+{
+    if (!control_has_words(c))
+        return fv_settings_set_numbers(s, control_key(c), &value, 1, e);
+    char word[CONTROL_TEXT_SIZE];
+    control_text(c, value, word);
+    return fv_settings_set(s, control_key(c), word, e);
+}
+
+static fv_status write_all(const tuning *t, const double *value, fv_settings *s, fv_error *e)
+{
+    for (control c = 0; c < SETTING_COUNT; c++)
+        if (control_key(c))
+            FV_TRY(write_plain(c, value[c], s, e));
+    FV_TRY(write_background(t, (int)value[CONTROL_BACKGROUND], s, e));
+    if (value[CONTROL_RESAMPLING] == RESAMPLING_NONE) {
+        for (size_t i = 0; i < FV_COUNT(resampling_keys); i++)
+            fv_settings_unset(s, resampling_keys[i]);
+        FV_TRY(fv_settings_set(s, "resample", "none", e));
+    }
+    fv_numbers dispersion = fv_settings_numbers(s, "dispersion");
+    dispersion.at[0] = value[CONTROL_D2];
+    dispersion.at[1] = value[CONTROL_D3];
+    return fv_settings_set_numbers(s, "dispersion", dispersion.at, dispersion.count, e);
+}
+
+fv_status tuning_write(const tuning *t, const double value[SETTING_COUNT], fv_settings **out,
+                       fv_error *e)
+{
+    const bool fitted = value[CONTROL_RESAMPLING] == RESAMPLING_CALIBRATED;
+    FV_TRY(fv_settings_copy(fitted ? t->calibrated : t->given, out, e));
+    const fv_status status = write_all(t, value, *out, e);
+    if (status != FV_OK) {
+        fv_settings_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}

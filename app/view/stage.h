@@ -1,0 +1,25 @@
+/* What lasts as long as the process: the GL context, the compute and the pixel buffer between
+ * them, chosen with the fall-backs of `auto`. */
+#ifndef FV_VIEW_STAGE_H
+#define FV_VIEW_STAGE_H
+
+#include "view/gl/pixel_buffer.h"
+#include "view/gl/surface.h"
+
+typedef enum interop { INTEROP_AUTO, INTEROP_ON, INTEROP_OFF } interop;
+
+/* Start from {0}, and release it whatever stage_create gives. */
+typedef struct stage {
+    surface *surface;
+    compute *compute;
+    pixel_buffer pixels;
+    mailbox *mailbox;
+} stage;
+
+/* Of `settings`, backend, fft and threads count. `samples` is the length of the lines to get ready
+ * for. A fall-back is posted to the surface's mailbox. */
+fv_status stage_create(stage *s, const surface_params *params, const fv_settings *settings,
+                       interop wanted, int samples, fv_error *e);
+void stage_release(stage *s);
+
+#endif

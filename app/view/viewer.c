@@ -1,0 +1,204 @@
+/* The viewer's life, its events and the files that it opens. */
+#include "view/viewer.h"
+
+#include "core/platform.h"
+#include "view/colormap.h"
+#include "view/draw/painter.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void viewer_announce(viewer *v, tone kind, const char *message)
+{
+    mailbox_post(v->params.mailbox, kind, "%s", message);
+    v->state.overlay = OVERLAY_NOTICE;
+    v->stale = true;
+}
+
+void viewer_follow_document(viewer *v)
+{
+    const document *d = v->document;
+    const extent pixels = document_extent(d);
+    memcpy(v->state.value, d->value, sizeof d->value);
+    tuning_bar(&d->tuning, &d->shape, v->state.barred);
+    state_set_extent(&v->state, &pixels);
+    v->stale = true;
+}
+
+static void take_display_settings(viewer *v)
+{
+    state *s = &v->state;
+    const fv_numbers range = fv_settings_numbers(v->document->settings, "range");
+    s->requests &= ~(unsigned)REQUEST_AUTO_RANGE;
+    if (range.count)
+        state_set_range(s, (span){range.at[0], range.at[1]});
+    else
+        s->requests |= REQUEST_AUTO_RANGE;
+    if (s->value[CONTROL_COLORMAP] == colormap_for((fv_output)s->value[CONTROL_OUTPUT]))
+        s->value[CONTROL_COLORMAP] = colormap_for(v->document->image.output);
+    viewer_follow_document(v);
+}
+
+static void close_document(viewer *v)
+{
+    calibration_destroy(v->calibration);
+    v->calibration = NULL;
+    v->verdict = (fv_calibration){0};
+    v->box = (box_figures){0};
+    volume_release(&v->volume);
+    spectra_release(&v->spectra);
+    scan_release(&v->scan);
+    document_destroy(v->document);
+    fv_recording_destroy(v->dropped);
+    v->document = NULL;
+    v->dropped = NULL;
+}
+
+static fv_status open_document(viewer *v, fv_recording *recording, fv_live *live, fv_error *e)
+{
+    document *d;
+    FV_TRY(document_create(recording, live, v->stage.compute, v->params.mailbox, &d, e));
+    close_document(v);
+    v->document = d;
+    state_start_over(&v->state, live != NULL);
+    take_display_settings(v);
+    v->state.cross[AXIS_DEPTH] = d->image.depth / 2;
+    v->state.cross[AXIS_LINE] = d->image.lines / 2;
+    return FV_OK;
+}
+
+static bool is_settings_file(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return ending && (strcmp(ending, ".ini") == 0 || strcmp(ending, ".INI") == 0);
+}
+
+static fv_status open_dropped(viewer *v, const char *const *paths, size_t count, fv_error *e)
+{
+    if (count == 1 && is_settings_file(paths[0])) {
+        FV_TRY(document_load_settings(v->document, paths[0], e));
+        calibration_destroy(v->calibration);
+        v->calibration = NULL;
+        take_display_settings(v);
+        mailbox_post(v->params.mailbox, TONE_GOOD, "applied the settings of %s", paths[0]);
+        return FV_OK;
+    }
+    if (v->params.live)
+        return fv_fail(e, FV_ERR_ARG, "%s: this window shows live input; open the file in another",
+                       paths[0]);
+    fv_recording *recording;
+    FV_TRY(fv_recording_open(paths, count, v->params.flags, &recording, e));
+    const fv_status status = open_document(v, recording, NULL, e);
+    if (status == FV_OK)
+        v->dropped = recording;
+    else
+        fv_recording_destroy(recording);
+    return status;
+}
+
+void viewer_handle(void *user, const event *happened)
+{
+    viewer *v = user;
+    fv_error e;
+    state_apply(&v->state, happened);
+    if (happened->kind == EVENT_DROP && happened->path_count > 0 &&
+        open_dropped(v, happened->paths, happened->path_count, &e) != FV_OK)
+        viewer_announce(v, TONE_ERROR, e.message);
+    if (v->state.width > 0 && v->state.height > 0) {
+        v->shown_width = v->state.width;
+        v->shown_height = v->state.height;
+    }
+    v->stale = true;
+}
+
+static fv_status start(viewer *v, fv_error *e)
+{
+    const viewer_params *p = &v->params;
+    const surface_params on = {.headless = p->headless,
+                               .width = p->width,
+                               .height = p->height,
+                               .mailbox = p->mailbox,
+                               .handle = viewer_handle,
+                               .user = v};
+    FV_TRY(stage_create(&v->stage, &on, fv_recording_settings(p->recording), p->interop,
+                        fv_recording_info(p->recording)->shape.samples, e));
+    if (p->cache_bytes)
+        v->stage.compute->cache_bytes = p->cache_bytes;
+    if (p->volume_bytes)
+        v->stage.compute->volume_bytes = p->volume_bytes;
+    FV_TRY(open_document(v, p->recording, p->live, e));
+    FV_TRY(painter_create(&v->painter, e));
+    if (p->calibrate && p->live)
+        v->state.requests |= REQUEST_CALIBRATE;
+    else if (p->calibrate)
+        FV_TRY(calibration_start(v->document, ALL_FRAMES, &v->calibration, e));
+    return FV_OK;
+}
+
+fv_status viewer_create(const viewer_params *params, viewer **out, fv_error *e)
+{
+    *out = NULL;
+    viewer *v = malloc(sizeof *v);
+    if (!v)
+        return fv_fail_memory(e);
+    *v = (viewer){*params, state_default(), .scan = scan_empty(), .volume = volume_empty()};
+    const fv_status status = start(v, e);
+    if (status == FV_OK)
+        *out = v;
+    else
+        viewer_destroy(v);
+    return status;
+}
+
+void viewer_destroy(viewer *v)
+{
+    if (!v)
+        return;
+    close_document(v);
+    painter_destroy(v->painter);
+    stage_release(&v->stage);
+    free(v);
+}
+
+int64_t viewer_frame(const viewer *v)
+{
+    const document *d = v->document;
+    return document_origin(d, v->state.cross[AXIS_FRAME]) / d->image.frames_per_image;
+}
+
+static void entitle(viewer *v)
+{
+    char title[sizeof v->title];
+    int length = snprintf(title, sizeof title, "%.300s - frame %" PRId64,
+                          document_name(v->document), viewer_frame(v));
+    if (!v->state.live)
+        length += snprintf(title + length, sizeof title - (size_t)length, " of %d",
+                           document_frames(v->document));
+    snprintf(title + length, sizeof title - (size_t)length, " - %s - fringeview",
+             v->stage.compute->backend == FV_BACKEND_CUDA ? "CUDA" : "CPU");
+    if (strcmp(title, v->title) != 0)
+        v->stage.surface->ops->entitle(v->stage.surface, title);
+    memcpy(v->title, title, sizeof title);
+}
+
+fv_status viewer_draw(viewer *v, fv_error *e)
+{
+    surface *on = v->stage.surface;
+    if (!v->stale)
+        return FV_OK;
+    v->stale = false;
+    v->drawn_s = fv_seconds();
+    if (v->state.width > 0 && v->state.height > 0) {
+        FV_TRY(on->ops->bind(on, e));
+        FV_TRY(painter_draw(v->painter, v, &v->state, e));
+        on->ops->present(on);
+        v->draws++;
+        if (v->params.live)
+            fv_live_drawn(v->params.live);
+        if (v->first_picture_s == 0 && !v->scan.missing)
+            v->first_picture_s = fv_seconds();
+    }
+    entitle(v);
+    return FV_OK;
+}

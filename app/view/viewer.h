@@ -1,0 +1,85 @@
+/* The viewer: events change its state, an update computes what the state asks for, and drawing
+ * shows it. A window and a headless run go through the same calls. */
+#ifndef FV_VIEW_VIEWER_H
+#define FV_VIEW_VIEWER_H
+
+#include "view/model/calibration.h"
+#include "view/model/measure.h"
+#include "view/model/spectra.h"
+#include "view/model/volume.h"
+#include "view/stage.h"
+
+/* Everything in it is borrowed until viewer_destroy. */
+typedef struct viewer_params {
+    fv_recording *recording;
+    fv_live *live;            /* or NULL */
+    const fv_settings *flags; /* that dropped files are opened with */
+    mailbox *mailbox;
+    bool headless;
+    int width, height;
+    interop interop;
+    size_t cache_bytes, volume_bytes; /* 0 for what suits the machine */
+    bool calibrate;                   /* at the start */
+} viewer_params;
+
+typedef struct painter painter;
+
+typedef struct viewer {
+    viewer_params params;
+    state state;
+    stage stage;
+    painter *painter;
+    fv_recording *dropped; /* the document's recording, if it is ours to destroy */
+    document *document;
+
+    scan scan;
+    spectra spectra;
+    volume volume;
+    spot cursor;
+    double cursor_value;
+    peak peak;
+    box_figures box;
+    fv_live_counts counts;
+
+    calibration *calibration; /* while one runs */
+    fv_calibration verdict;   /* of the last; its summary is "" if there was none */
+    int calibrated_percent;
+
+    bool stale;   /* the screen is behind */
+    bool busy;    /* more will be computed with no further event */
+    double due_s; /* when the next update has work, unless the mailbox rings before */
+    double next_frame_s, traced_s, drawn_s, first_picture_s;
+    int64_t notices_seen, draws;
+    int shown_width, shown_height; /* the last size that was not 0 */
+    char title[512];
+} viewer;
+
+fv_status viewer_create(const viewer_params *params, viewer **out, fv_error *e);
+void viewer_destroy(viewer *v);
+
+void viewer_handle(void *v, const event *happened); /* an event_fn */
+
+/* Computes what the state asks for, or a short part of it. A failure is one that the viewer cannot
+ * go on from; the others become notices. */
+fv_status viewer_update(viewer *v, fv_error *e);
+
+fv_status viewer_draw(viewer *v, fv_error *e); /* if the screen is behind */
+
+fv_status viewer_screenshot(viewer *v, const char *path, fv_error *e);
+fv_status viewer_save_settings(const viewer *v, const char *path, fv_error *e);
+
+/* The frame's number for the user: with live input, counted from the start of the input. */
+int64_t viewer_frame(const viewer *v);
+
+/* ---- For the viewer's own files ---- */
+
+/* Shows a notice in a box, until the next key or click. */
+void viewer_announce(viewer *v, tone kind, const char *message);
+
+/* Has the panel and the extent follow the document's settings. */
+void viewer_follow_document(viewer *v);
+
+/* Carries out REQUEST_SAVE and REQUEST_SCREENSHOT, under names that no file has. */
+void viewer_save_requested(viewer *v);
+
+#endif
