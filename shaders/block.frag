@@ -48,7 +48,7 @@ vec3 strongest(vec3 origin, float near, float far)
 // Front to back. What faces the light, where one step towards it is emptier, is brighter.
 vec3 blended(vec3 origin, float near, float far)
 {
-    vec3 to_light = 3.0 * stride * normalize(vec3(-0.6, 0.0, 0.0) - normalize(right) - 0.2 * forward);
+    vec3 to_light = 6.0 * stride * normalize(vec3(-0.35, 0.0, 0.0) - normalize(right));
     vec3 sum = vec3(0.0);
     float clear = 1.0;
     for (float t = near; t < far && clear > 0.02; t += stride) {
@@ -57,7 +57,7 @@ vec3 blended(vec3 origin, float near, float far)
         if (strength < 0.05)
             continue;
         float alpha = 1.0 - exp(-density * stride * strength * strength * strength);
-        float shade = 1.0 + 1.2 * (strength - strength_of(level_at(point + to_light)));
+        float shade = 0.7 + 0.55 * (strength - strength_of(level_at(point + to_light)));
         sum += clear * alpha * shade * color_of(level);
         clear *= 1.0 - alpha;
     }

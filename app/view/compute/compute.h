@@ -61,6 +61,9 @@ fv_boxes grid_boxes(const grid *g);
 /* Values `from` to `to` of an axis, in boxes of `size`. */
 void boxes_cover(fv_boxes *b, axis a, int from, int to, int size);
 
+/* At most `most` single values, evenly spread over `part`. Returns their number. */
+int boxes_spread(fv_boxes *b, axis a, span part, int most);
+
 /* The values that stand for pixels `from` to `to` of the images, in one box. */
 void boxes_gather(fv_boxes *b, const grid *g, axis a, int from, int to);
 

@@ -25,3 +25,10 @@ void boxes_gather(fv_boxes *b, const grid *g, axis a, int from, int to)
     const int first = from / g->factor[a], end = divide_up(to, g->factor[a]);
     boxes_cover(b, a, first, end, end - first);
 }
+
+int boxes_spread(fv_boxes *b, axis a, span part, int most)
+{
+    boxes_cover(b, a, (int)part.from, (int)part.to, divide_up((int)span_length(part), most));
+    b->axis[a].size = 1;
+    return b->axis[a].count;
+}

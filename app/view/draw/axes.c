@@ -87,10 +87,14 @@ void draw_scale(const page *p, rect r, edge side, const scale *s)
     /* Long scales have their numbers further apart. */
     const double spacing =
         fmax(pt(p, side == EDGE_BOTTOM ? SPACING_ACROSS : SPACING_DOWN), span_length(pixels) / 14);
-    const double least = (high - low) / fmax(span_length(pixels) / spacing, 2.5);
+    const double least = (high - low) / fmax(span_length(pixels) / spacing, 3);
     if (rect_empty(r) || !(least > 0 && isfinite(least)))
         return;
-    const double step = fmax(round_step(least), s->finest), first = ceil(low / step - 1e-9);
+    double step = round_step(least);
+    if (floor(high / step) - ceil(low / step) < 1) /* one number alone gives no scale */
+        step = round_step(step / 3);
+    step = fmax(step, s->finest);
+    const double first = ceil(low / step - 1e-9);
     const bool roomy = span_length(pixels) * step / (high - low) >= pt(p, NUMBER_ROW - 2);
     for (int i = 0; i < MOST_TICKS && (first + i) * step <= high + step * 1e-9; i++) {
         const double value = (first + i) * step + 0.0;

@@ -31,9 +31,9 @@ static rect rect_of(const page *p, pane which, span across, span down)
 static void draw_slab(const page *p, pane which)
 {
     rect band = rect_of(p, which, p->state->zoom[pane_axis(which, ACROSS)], state_slab(p->state));
-    canvas_box(p->canvas, cut_left(&band, pt(p, 4)), 0, SLAB);
-    canvas_box(p->canvas, cut_top(&band, pt(p, 1)), 0, faded(SLAB, 0.8));
-    canvas_box(p->canvas, cut_bottom(&band, pt(p, 1)), 0, faded(SLAB, 0.8));
+    canvas_box(p->canvas, cut_left(&band, pt(p, 3)), 0, SLAB);
+    canvas_box(p->canvas, cut_top(&band, pt(p, 1)), 0, faded(SLAB, 0.7));
+    canvas_box(p->canvas, cut_bottom(&band, pt(p, 1)), 0, faded(SLAB, 0.7));
 }
 
 /* With a gap, which leaves the pixel itself in sight. */

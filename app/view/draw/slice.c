@@ -18,6 +18,12 @@ static const picture *picture_of(const viewer *v, pane which)
     return which == PANE_SECTION ? &v->volume.section : &v->volume.enface;
 }
 
+static span range_of(const page *p, pane which)
+{
+    const span own = p->viewer->volume.enface_range;
+    return which == PANE_ENFACE && own.from < own.to ? own : state_range(p->state);
+}
+
 static void set_uniforms(const page *p, GLuint program, pane which, const picture *shown)
 {
     const rect r = p->layout.images[which];
@@ -32,7 +38,7 @@ static void set_uniforms(const page *p, GLuint program, pane which, const pictur
         in_sight[i] = (float)(span_length(zoom) * texels);
         pixel[i] = in_sight[i] / (float)span_length(rect_span(r, side));
     }
-    const span range = state_range(p->state);
+    const span range = range_of(p, which);
     const color empty = p->theme->field;
     glUniform1i(glGetUniformLocation(program, "transposed"), transposed);
     glUniform2fv(glGetUniformLocation(program, "first"), 1, first);
@@ -61,12 +67,12 @@ static void draw_heading(const page *p, pane which)
     static const char *const names[PANE_COUNT] = {"B-scan", "Slow axis", "En face"};
     const state *s = p->state;
     const rect r = p->layout.images[which];
-    rect row = {r.x, r.y - pt(p, 20), (int)fmax(r.width, pt(p, 160)), pt(p, 18)};
+    rect row = {r.x, r.y - pt(p, 20), (int)fmax(r.width + pt(p, 12), pt(p, 160)), pt(p, 18)};
     char detail[80];
     if (which == PANE_ENFACE)
-        snprintf(detail, sizeof detail, " %s of %.0f:%.0f",
+        snprintf(detail, sizeof detail, " %s, %.3g to %.3g %s",
                  s->value[CONTROL_PROJECTION] == PROJECTION_MEAN ? "mean" : "max",
-                 state_slab(s).from, state_slab(s).to);
+                 range_of(p, which).from, range_of(p, which).to, p->viewer->document->image.unit);
     else
         snprintf(detail, sizeof detail, " %s %d", which == PANE_BSCAN ? "frame" : "line",
                  s->cross[pane_axis(which, THROUGH)]);

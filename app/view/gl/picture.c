@@ -64,10 +64,15 @@ static fv_status reduce(void *user, float *pixels, fv_error *e)
     return t->compute->ops->reduce(t->compute, &t->boxes, t->grid->values, pixels, e);
 }
 
+bool picture_holds(const picture *p, const grid *g, const fv_boxes *boxes)
+{
+    return p->texture && p->version == g->version && memcmp(&p->boxes, boxes, sizeof *boxes) == 0;
+}
+
 fv_status picture_update(picture *p, pixel_buffer *through, const grid *g, const fv_boxes *boxes,
                          fv_error *e)
 {
-    if (p->texture && p->version == g->version && memcmp(&p->boxes, boxes, sizeof *boxes) == 0)
+    if (picture_holds(p, g, boxes))
         return FV_OK;
     prepare(p, g, boxes);
     const axis slowest = p->flat == AXIS_FRAME ? AXIS_LINE : AXIS_FRAME;

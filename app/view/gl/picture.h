@@ -14,6 +14,8 @@ typedef struct picture {
     span covers[AXIS_COUNT]; /* in pixels of the images */
 } picture;
 
+bool picture_holds(const picture *p, const grid *g, const fv_boxes *boxes);
+
 /* Brings it up to date, in as many trips through the buffer as it takes. */
 fv_status picture_update(picture *p, pixel_buffer *through, const grid *g, const fv_boxes *boxes,
                          fv_error *e);

@@ -12,7 +12,7 @@ enum {
     FIELD = 108,
     AXIS_LEFT = 60,
     AXIS_BOTTOM = 38,
-    COLORBAR = 68,
+    COLORBAR = 74,
     SMALLEST_WIDTH = 800,
     SMALLEST_HEIGHT = 600,
     ROOMY_WIDTH = 1600,
@@ -121,9 +121,11 @@ static void place_pictures(layout *l, const state *s, rect room)
         return;
     }
     rect upper = cut_top(&room, room.height * 47 / 100);
-    place_pane(l, s, PANE_BSCAN, cut_left(&upper, upper.width / 2));
+    const int half = (room.width - points(l, GAP)) / 2;
+    place_pane(l, s, PANE_BSCAN, cut_left(&upper, half));
+    cut_left(&upper, points(l, GAP));
     place_pane(l, s, PANE_SECTION, upper);
-    place_pane(l, s, PANE_ENFACE, cut_left(&room, room.width / 2));
+    place_pane(l, s, PANE_ENFACE, cut_left(&room, half));
     cut_top(&room, points(l, TEXT_ROW + 2));
     cut_left(&room, points(l, 2 * GAP));
     cut_bottom(&room, points(l, GAP));

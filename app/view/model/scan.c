@@ -55,14 +55,6 @@ static fv_status fit_image(scan *s, const document *d, fv_error *e)
     return FV_OK;
 }
 
-/* Narrows an axis to at most `most` single values, evenly spread over `part`. */
-static int spread(fv_boxes *b, axis a, span part, int most)
-{
-    boxes_cover(b, a, (int)part.from, (int)part.to, divide_up((int)span_length(part), most));
-    b->axis[a].size = 1;
-    return b->axis[a].count;
-}
-
 static fv_status queue_ascan(scan *s, fv_error *e)
 {
     fv_boxes line = grid_boxes(&s->image);
@@ -73,9 +65,10 @@ static fv_status queue_ascan(scan *s, fv_error *e)
 static fv_status queue_readouts(scan *s, fv_error *e)
 {
     fv_boxes b = grid_boxes(&s->image);
-    const int lines = spread(&b, AXIS_LINE, (span){0, s->image.size[AXIS_LINE]}, SAMPLED_LINES);
-    s->sample_count = lines * spread(&b, AXIS_DEPTH, (span){0, s->image.size[AXIS_DEPTH]},
-                                     SCAN_SAMPLE_COUNT / lines);
+    const int lines =
+        boxes_spread(&b, AXIS_LINE, (span){0, s->image.size[AXIS_LINE]}, SAMPLED_LINES);
+    s->sample_count = lines * boxes_spread(&b, AXIS_DEPTH, (span){0, s->image.size[AXIS_DEPTH]},
+                                           SCAN_SAMPLE_COUNT / lines);
     FV_TRY(s->compute->ops->reduce(s->compute, &b, s->image.values, s->sample, e));
     return queue_ascan(s, e);
 }
@@ -169,8 +162,8 @@ fv_status scan_update(scan *s, document *d, pixel_buffer *pixels, const state *v
 fv_status scan_fetch(scan *s, span depths, span lines, size_t *count, fv_error *e)
 {
     fv_boxes b = grid_boxes(&s->image);
-    const int depth_count = spread(&b, AXIS_DEPTH, depths, SCAN_SCRATCH_COUNT);
-    spread(&b, AXIS_LINE, lines, SCAN_SCRATCH_COUNT / depth_count);
+    const int depth_count = boxes_spread(&b, AXIS_DEPTH, depths, SCAN_SCRATCH_COUNT);
+    boxes_spread(&b, AXIS_LINE, lines, SCAN_SCRATCH_COUNT / depth_count);
     *count = fv_boxes_count(&b);
     FV_TRY(s->compute->ops->reduce(s->compute, &b, s->image.values, s->scratch, e));
     return s->compute->ops->wait(s->compute, e);

@@ -2,11 +2,14 @@
 
 #include "core/platform.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_SIDE 4096
 #define LONGEST_BLOCK_SIDE 256 /* the least that OpenGL 3.3 promises for a 3D texture */
 #define BLOCK_VOXELS (8 << 20)
+#define SAMPLED_SIDE 48     /* of the en face view, for its range */
+#define CLIPPED_SHARE 0.005 /* at each end of that range */
 
 #define WORK_S 0.02         /* between looks at the events */
 #define REFRESH_S 0.4       /* between pictures of a volume that is still filling */
@@ -111,7 +114,7 @@ static int batch_size(const volume *v, const document *d)
                              : (int)clamp(batch / samples, 1, v->voxels.size[AXIS_FRAME] - v->done);
 }
 
-static fv_status compute_batch(volume *v, document *d, scan *marks, fv_error *e)
+static fv_status compute_batch(volume *v, document *d, scan *shown, fv_error *e)
 {
     const int *size = v->voxels.size, frame = v->done * v->voxels.factor[AXIS_FRAME];
     float *into = v->voxels.values + (size_t)v->done * size[AXIS_LINE] * size[AXIS_DEPTH];
@@ -119,7 +122,7 @@ static fv_status compute_batch(volume *v, document *d, scan *marks, fv_error *e)
     const fv_status status = document_job(d, frame, batch_size(v, d), false, &job, e);
     v->starved = status == FV_OK && job.images == 0;
     if (status == FV_ERR_FRAME) {
-        scan_mark_bad(marks, frame, document_frames(d));
+        scan_mark_bad(shown, frame, document_frames(d));
         v->done++;
         return reduce_frame(v, false, into, e);
     }
@@ -135,7 +138,7 @@ static fv_status compute_batch(volume *v, document *d, scan *marks, fv_error *e)
 }
 
 /* Until new frames replace them, those of the old settings stay on screen. */
-static fv_status fill(volume *v, document *d, scan *marks, fv_error *e)
+static fv_status fill(volume *v, document *d, scan *shown, fv_error *e)
 {
     const double start = fv_seconds();
     if (v->settings_version != d->version) {
@@ -146,7 +149,7 @@ static fv_status fill(volume *v, document *d, scan *marks, fv_error *e)
     if (volume_complete(v))
         return FV_OK;
     do
-        FV_TRY(compute_batch(v, d, marks, e));
+        FV_TRY(compute_batch(v, d, shown, e));
     while (!volume_complete(v) && !v->starved && fv_seconds() < start + WORK_S);
     if (volume_complete(v) || start > v->shown_s + REFRESH_S) {
         v->voxels.frames_filled = (int)fmax(v->voxels.frames_filled, v->done);
@@ -180,13 +183,42 @@ static fv_boxes block_boxes(const volume *v)
     return b;
 }
 
+static int compare(const void *a, const void *b)
+{
+    const float p = *(const float *)a, q = *(const float *)b;
+    return (p > q) - (p < q);
+}
+
+static fv_status choose_enface_range(volume *v, fv_boxes b, float *sample, fv_error *e)
+{
+    for (axis a = AXIS_LINE; a <= AXIS_FRAME; a++)
+        boxes_spread(&b, a, (span){0, v->voxels.size[a]}, SAMPLED_SIDE);
+    FV_TRY(v->compute->ops->reduce(v->compute, &b, v->voxels.values, sample, e));
+    FV_TRY(v->compute->ops->wait(v->compute, e));
+    size_t count = 0;
+    for (size_t i = 0; i < fv_boxes_count(&b); i++)
+        if (isfinite(sample[i]))
+            sample[count++] = sample[i];
+    qsort(sample, count, sizeof *sample, compare);
+    const size_t clipped = (size_t)(CLIPPED_SHARE * (double)count);
+    span range = count ? (span){sample[clipped], sample[count - 1 - clipped]} : (span){0, 0};
+    if (v->output == FV_OUTPUT_DOPPLER) {
+        range.to = fmax(fabs(range.from), fabs(range.to));
+        range.from = -range.to;
+    }
+    v->enface_range = range;
+    return FV_OK;
+}
+
 fv_status volume_update(volume *v, document *d, pixel_buffer *pixels, const state *view,
-                        scan *marks, fv_error *e)
+                        scan *shown, fv_error *e)
 {
     FV_TRY(fit_voxels(v, d, e));
-    FV_TRY(fill(v, d, marks, e));
+    FV_TRY(fill(v, d, shown, e));
     const fv_boxes section = pane_boxes(v, view, PANE_SECTION),
                    enface = pane_boxes(v, view, PANE_ENFACE), block = block_boxes(v);
+    if (!picture_holds(&v->enface, &v->voxels, &enface))
+        FV_TRY(choose_enface_range(v, enface, shown->scratch, e));
     FV_TRY(picture_update(&v->section, pixels, &v->voxels, &section, e));
     FV_TRY(picture_update(&v->enface, pixels, &v->voxels, &enface, e));
     return picture_update(&v->block, pixels, &v->voxels, &block, e);

@@ -17,14 +17,16 @@ typedef struct volume {
     double shown_s; /* when the pictures last took in new frames */
     const char *fft;
     picture section, enface, block;
+    span enface_range; /* a projection has far less contrast than a frame, so it has its own */
 } volume;
 
 volume volume_empty(void);
 void volume_release(volume *v);
 
-/* Computes for a moment, and brings the pictures up to date. Bad frames are marked in `marks`. */
+/* Computes for a moment, and brings the pictures up to date. It marks bad frames in `shown`, and
+ * uses its scratch. */
 fv_status volume_update(volume *v, document *d, pixel_buffer *pixels, const state *view,
-                        scan *marks, fv_error *e);
+                        scan *shown, fv_error *e);
 
 bool volume_complete(const volume *v);
 bool volume_reduced(const volume *v);
