@@ -57,7 +57,7 @@ vec3 blended(vec3 origin, float near, float far)
         if (strength < 0.05)
             continue;
         float alpha = 1.0 - exp(-density * stride * strength * strength * strength);
-        float shade = 0.7 + 0.55 * (strength - strength_of(level_at(point + to_light)));
+        float shade = 0.75 + 0.75 * (strength - strength_of(level_at(point + to_light)));
         sum += clear * alpha * shade * color_of(level);
         clear *= 1.0 - alpha;
     }

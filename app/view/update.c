@@ -148,8 +148,8 @@ static fv_status choose_range(viewer *v, fv_error *e)
 {
     const int *size = v->scan.image.size;
     size_t count;
-    FV_TRY(
-        scan_fetch(&v->scan, (span){0, size[AXIS_DEPTH]}, (span){0, size[AXIS_LINE]}, &count, e));
+    FV_TRY(scan_fetch(&v->scan, (span){fv_dc_rows(&v->document->image), size[AXIS_DEPTH]},
+                      (span){0, size[AXIS_LINE]}, &count, e));
     double range[2];
     fv_auto_range(v->scan.scratch, count, v->document->image.output, range);
     state_set_range(&v->state, (span){range[0], range[1]});

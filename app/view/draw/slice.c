@@ -68,11 +68,12 @@ static void draw_heading(const page *p, pane which)
     const state *s = p->state;
     const rect r = p->layout.images[which];
     rect row = {r.x, r.y - pt(p, 20), (int)fmax(r.width + pt(p, 12), pt(p, 160)), pt(p, 18)};
+    const char *projection = s->value[CONTROL_PROJECTION] == PROJECTION_MEAN ? " mean," : " max,";
     char detail[80];
     if (which == PANE_ENFACE)
-        snprintf(detail, sizeof detail, " %s, %.3g to %.3g %s",
-                 s->value[CONTROL_PROJECTION] == PROJECTION_MEAN ? "mean" : "max",
-                 range_of(p, which).from, range_of(p, which).to, p->viewer->document->image.unit);
+        snprintf(detail, sizeof detail, "%s %.3g to %.3g %s",
+                 r.width < pt(p, 260) ? "" : projection, range_of(p, which).from,
+                 range_of(p, which).to, p->viewer->document->image.unit);
     else
         snprintf(detail, sizeof detail, " %s %d", which == PANE_BSCAN ? "frame" : "line",
                  s->cross[pane_axis(which, THROUGH)]);
