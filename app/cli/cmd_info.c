@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* In the order of the bits of fv_guessed. */
-static const char *const guesses[] = {"samples", "lines", "type", "big_endian"};
+static const char *const guesses[] = {"samples", "lines", "type", "big_endian", "header"};
 
 /* Settings that a file may know. One that is not known is null in JSON, and absent from text. */
 static const struct {

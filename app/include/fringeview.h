@@ -179,7 +179,8 @@ typedef enum fv_guessed {
     FV_GUESSED_SAMPLES = 1 << 0,
     FV_GUESSED_LINES = 1 << 1,
     FV_GUESSED_TYPE = 1 << 2,
-    FV_GUESSED_BYTE_ORDER = 1 << 3
+    FV_GUESSED_BYTE_ORDER = 1 << 3,
+    FV_GUESSED_HEADER = 1 << 4
 } fv_guessed;
 
 typedef struct fv_info {

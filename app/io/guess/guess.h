@@ -1,0 +1,74 @@
+/* The layout of a headerless file, from its data. It reads a few megabytes, whatever the size. */
+#ifndef FV_IO_GUESS_GUESS_H
+#define FV_IO_GUESS_GUESS_H
+
+#include "core/platform.h"
+#include "io/layout.h"
+#include "recon/calibrate/numeric.h"
+
+#define FV_GUESS_WINDOW 262144 /* values that the line length is judged on */
+#define FV_GUESS_SHORTEST 32
+#define FV_GUESS_LONGEST 32768
+#define FV_GUESS_CHOICES 3
+
+/* A file's bytes from `offset` on, as one run of values. Frame headers are left out. */
+typedef struct fv_stream {
+    const fv_file *file;
+    int64_t offset, bytes; /* `bytes` counts no frame header */
+    fv_type type;
+    bool big_endian;
+    int64_t frame_header, frame_bytes; /* both 0 if frames have no header */
+} fv_stream;
+
+int64_t fv_stream_values(const fv_stream *s);
+
+/* The values must be within the stream. They come as they are, so NaN is possible. */
+fv_status fv_stream_read(const fv_stream *s, int64_t first, size_t count, double *out, fv_error *e);
+
+/* How well the stream's type explains its bytes: the bits that one of them takes once each value
+ * is predicted from those before. Noise takes 8, and a constant 0. */
+fv_status fv_guess_cost(const fv_stream *s, double *bits, fv_error *e);
+
+typedef struct fv_type_guess {
+    fv_stream best, next; /* `offset` grows if the values line up with the file's end instead */
+    double bits;          /* of the best */
+    bool sure;
+} fv_type_guess;
+
+/* Keeps the stream's type or byte order, unless `open` has its fv_guessed bit. */
+fv_status fv_guess_type(const fv_stream *s, unsigned open, fv_type_guess *out, fv_error *e);
+
+typedef struct fv_length_guess {
+    int64_t choices[FV_GUESS_CHOICES]; /* values in a line, likeliest first; 0 past the last */
+    bool sure;
+} fv_length_guess;
+
+/* A whole file holds a multiple of `lines` lines. */
+fv_status fv_guess_length(const fv_stream *s, int64_t lines, fv_length_guess *out, fv_error *e);
+
+typedef struct fv_start_guess {
+    int64_t header; /* values before the first line */
+    bool slips;     /* lines do not keep their place through the file, as with frame headers */
+} fv_start_guess;
+
+fv_status fv_guess_start(const fv_stream *s, int64_t values, fv_start_guess *out, fv_error *e);
+
+/* Lines from the start of one frame to the next, or 0 if the data does not show it. `believed`, if
+ * not 0, is the answer whenever the data allows it. */
+fv_status fv_guess_lines(const fv_stream *s, int64_t values, int64_t believed, int64_t *out,
+                         fv_error *e);
+
+/* ---- Shared by the parts ---- */
+
+/* What is left of x when each value is predicted from the eight before. `out` is not x. */
+void fv_whiten(const double *x, size_t count, double *out);
+
+/* Replaces what is not finite, or far outside the rest, with the mean of the rest. */
+void fv_drop_wild(double *x, size_t count);
+
+/* Squared magnitudes of the first size / 2 bins, for each of `lines` lines of `count` values under
+ * a Hann window. */
+fv_status fv_power_spectra(const double *x, size_t count, size_t lines, size_t size, float *out,
+                           fv_error *e);
+
+#endif
