@@ -63,6 +63,8 @@ fv_status fv_guess_lines(const fv_stream *s, int64_t values, int64_t believed, i
 /* What is left of x when each value is predicted from the eight before. `out` is not x. */
 void fv_whiten(const double *x, size_t count, double *out);
 
+double fv_variance(const double *x, size_t count);
+
 /* Replaces what is not finite, or far outside the rest, with the mean of the rest. */
 void fv_drop_wild(double *x, size_t count);
 

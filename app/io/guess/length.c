@@ -21,8 +21,12 @@
 #define ECHO_SIGMAS 7.0
 #define ECHO_VALUES 131072
 #define MAX_CANDIDATES 400
+#define SHORT_LINE 200
 
+/* The value itself, its change, and what prediction misses. Each is surer than the next. */
 enum { LEVEL, SWING, SURPRISE, FEATURES };
+static const int weights[FEATURES] = {6, 3, 1};
+enum { ECHO_WEIGHT = 8, SIZE_WEIGHT = 4, BACKED_WEIGHT = 30 };
 
 typedef struct tooth {
     double length, error; /* in values; 0 if there is no tooth */
@@ -30,7 +34,7 @@ typedef struct tooth {
 
 typedef struct candidate {
     int64_t length;
-    int teeth;
+    int teeth; /* their weights */
     bool divides, pinpointed, echoes;
     double match; /* of the whitened stream with itself, one line on */
     double score;
@@ -41,6 +45,7 @@ typedef struct survey {
     double x[FV_GUESS_WINDOW], white[FV_GUESS_WINDOW];
     double features[FEATURES * POINTS];
     float power[FEATURES][FFT_SIZE / 2];
+    bool has_level;
     tooth teeth[FEATURES];
     candidate candidates[MAX_CANDIDATES];
     size_t candidate_count;
@@ -76,13 +81,14 @@ static void make_features(survey *v)
         for (size_t f = 0; f < FEATURES; f++)
             v->features[f * v->points + point] = sums[f];
     }
+    /* With a balanced detector, the level holds only what leaks from the fringes. */
+    v->has_level = fv_variance(v->features, v->points) >
+                   0.02 * pow(DECIMATION, 4) * fv_variance(v->x, v->count);
     for (double *f = v->features; f < v->features + FEATURES * v->points; f += v->points) {
         const double mean = fv_mean_of(f, (int)v->points);
-        double energy = 1e-300;
+        const double scale = 1 / sqrt(fv_variance(f, v->points) + 1e-300);
         for (size_t i = 0; i < v->points; i++)
-            energy += (f[i] - mean) * (f[i] - mean);
-        for (size_t i = 0; i < v->points; i++)
-            f[i] = (f[i] - mean) / sqrt(energy);
+            f[i] = (f[i] - mean) * scale;
     }
 }
 
@@ -181,7 +187,8 @@ static bool repeats_shorter(const survey *v, const candidate *c)
 {
     for (const candidate *other = v->candidates; other < c; other++)
         if (c->length % other->length == 0 &&
-            (other->echoes || fabs(other->match) > 0.4 * c->match || (other->teeth && !c->teeth)))
+            (other->echoes || fabs(other->match) > 0.4 * c->match ||
+             (other->teeth > c->teeth && other->length >= SHORT_LINE)))
             return true;
     return false;
 }
@@ -197,11 +204,14 @@ static void list_candidates(survey *v, int64_t whole)
         bool near = false;
         for (const tooth *t = v->teeth; t < v->teeth + FEATURES; t++) {
             const double miss = fabs((double)length - t->length);
-            c.teeth += miss <= t->error;
-            c.pinpointed |= miss <= t->error && t->error < 0.2;
+            c.teeth += miss <= t->error ? weights[t - v->teeth] : 0;
+            c.pinpointed |= miss <= t->error && t->error < 0.3;
             near |= miss <= fmin(t->error + 1, 20);
         }
-        if ((c.divides || near) && v->candidate_count < MAX_CANDIDATES)
+        const tooth *level = &v->teeth[LEVEL];
+        const double miss = fabs((double)length - level->length);
+        const bool ruled_out = miss > 2 * level->error + 1 && miss < 0.05 * level->length;
+        if ((c.divides || near) && !ruled_out && v->candidate_count < MAX_CANDIDATES)
             v->candidates[v->candidate_count++] = c;
     }
 }
@@ -210,7 +220,7 @@ static void list_candidates(survey *v, int64_t whole)
  * short length needs an echo, since a slow fringe has such teeth too. */
 static bool is_backed(const candidate *c)
 {
-    if (c->length < 200 && !c->echoes)
+    if (c->length < SHORT_LINE && !c->echoes)
         return false;
     return (c->teeth > 0) + c->echoes + c->divides + c->pinpointed >= 2;
 }
@@ -227,8 +237,8 @@ static void vote(survey *v, fv_length_guess *out)
     for (candidate *c = all; c < end; c++) {
         c->match = match_at(v, (size_t)c->length);
         c->echoes = !repeats_shorter(v, c) && is_echo(v, c);
-        c->score =
-            2 * c->teeth + 5 * c->echoes + 2 * c->divides + 10 * is_backed(c) + c->match / 10;
+        c->score = c->teeth + ECHO_WEIGHT * c->echoes + SIZE_WEIGHT * c->divides +
+                   BACKED_WEIGHT * is_backed(c) + c->match / 10;
     }
     qsort(all, v->candidate_count, sizeof *all, by_score);
     *out = (fv_length_guess){0};
@@ -248,6 +258,8 @@ static fv_status judge_window(survey *v, int64_t whole, fv_length_guess *out, fv
     /* The sample's own shape is in the swing too, and comes back once a frame. */
     for (size_t f = 0; f < FEATURES; f++)
         v->teeth[f] = find_tooth(v, v->power[f], f == LEVEL ? 0.1 : 0.5);
+    if (!v->has_level)
+        v->teeth[LEVEL] = (tooth){0};
     keep_signs(v);
     list_candidates(v, whole);
     vote(v, out);

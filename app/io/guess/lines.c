@@ -12,8 +12,9 @@
 #define FEWEST_LINES 8  /* in a frame */
 #define EXCERPT 128     /* values from the middle of each line */
 #define DEPTHS (EXCERPT / 2)
-#define PAIRS 400
-#define LIKENESS 0.85
+#define PAIRS 1600
+#define DIP 1.06
+#define DIP_SIGMAS 4.5
 
 typedef struct scan {
     int64_t total; /* lines in the file */
@@ -81,34 +82,50 @@ static bool jumps_every(const scan *c, size_t lines)
            pow(share, (double)(count - excused)) < (divides ? 1e-5 : 1e-7);
 }
 
-static double distance_across(const scan *c, size_t lag, size_t pairs)
+/* How much further apart lines are at the lag `other` than at `lag`, over the same first lines. */
+static fv_gain gain_over(const scan *c, size_t lag, size_t other, size_t pairs)
 {
-    double sum = 0;
-    for (size_t line = 0; line < pairs; line += pairs / PAIRS + 1)
-        sum += distance(c, line, line + lag);
-    return sum;
+    double near[PAIRS], far[PAIRS];
+    int count = 0;
+    for (size_t line = 0; line < pairs; line += pairs / PAIRS + 1, count++) {
+        near[count] = distance(c, line, line + lag);
+        far[count] = distance(c, line, line + other);
+    }
+    return fv_gain_of(far, near, count);
 }
 
-/* The distance between lines one frame apart, over that of lines a little more or less apart. */
+/* How much more alike lines are one frame apart than a little more or less apart; 0 unless that is
+ * beyond chance. */
 static double dip_at(const scan *c, size_t lines)
 {
     const size_t step = lines / 8 + 1;
     if (c->total % (int64_t)lines || 2 * lines > c->lines || c->lines - lines - step < 24)
-        return INFINITY;
+        return 0;
     const size_t pairs = c->lines - lines - step;
-    return distance_across(c, lines, pairs) /
-           fmin(distance_across(c, lines - step, pairs), distance_across(c, lines + step, pairs));
+    const fv_gain before = gain_over(c, lines, lines - step, pairs);
+    const fv_gain after = gain_over(c, lines, lines + step, pairs);
+    const double dip = fmin(before.ratio, after.ratio);
+    return dip > DIP && fmin(before.sigmas, after.sigmas) > DIP_SIGMAS ? dip : 0;
+}
+
+/* A phase that steps from line to line makes lines alike at short lags, and so at long ones. */
+static bool has_short_cycle(const scan *c)
+{
+    for (size_t lag = 2; lag < FEWEST_LINES; lag++)
+        if (gain_over(c, lag, lag - 1, c->lines - lag).ratio > DIP)
+            return true;
+    return false;
 }
 
 static size_t first_dip(const scan *c)
 {
     size_t best = 0;
-    double deepest = LIKENESS;
+    double deepest = 0;
     /* A wide dip can take in a second size that divides the file. */
     for (size_t lines = FEWEST_LINES; lines < (best ? best * 5 / 4 : c->lines); lines++) {
         const double dip = dip_at(c, lines);
-        best = dip < deepest ? lines : best;
-        deepest = dip < deepest ? dip : deepest;
+        best = dip > deepest ? lines : best;
+        deepest = dip > deepest ? dip : deepest;
     }
     return best;
 }
@@ -117,7 +134,9 @@ static size_t choose(scan *c, size_t believed)
 {
     for (size_t line = 0; line + 1 < c->lines; line++)
         c->jumps[line] = distance(c, line, line + 1);
-    if (believed >= FEWEST_LINES && (jumps_every(c, believed) || dip_at(c, believed) < LIKENESS))
+    if (has_short_cycle(c))
+        return believed;
+    if (believed >= FEWEST_LINES && (jumps_every(c, believed) || dip_at(c, believed) > 0))
         return believed;
     for (size_t lines = FEWEST_LINES; lines < c->lines; lines++)
         if (jumps_every(c, lines))

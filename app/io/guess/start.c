@@ -16,11 +16,12 @@ typedef struct profile {
     const fv_stream *stream;
     size_t values, lines;
     double *x;              /* `lines` lines */
-    double *usual, *spread; /* of each value of a line, in the middle of the file */
+    double *usual, *spread; /* of each value of a line */
     double *other;          /* `usual`, elsewhere */
 } profile;
 
-/* Each value's median, and its typical distance from that, over the lines from `first` on. */
+/* Each value's median, and its standard deviation by the quartiles, over the lines from `first` on.
+ */
 static fv_status take_profile(const profile *p, int64_t first, double *usual, double *spread,
                               fv_error *e)
 {
@@ -33,7 +34,8 @@ static fv_status take_profile(const profile *p, int64_t first, double *usual, do
         const int count = (int)p->lines;
         usual[i] = fv_quantile(column, count, 0.5);
         if (spread)
-            spread[i] = (fv_quantile(column, count, 0.75) - fv_quantile(column, count, 0.25)) / 2;
+            spread[i] =
+                (fv_quantile(column, count, 0.75) - fv_quantile(column, count, 0.25)) / 1.35;
     }
     return FV_OK;
 }
@@ -42,13 +44,14 @@ static fv_status take_profile(const profile *p, int64_t first, double *usual, do
 static double strangeness(const profile *p, const double *line, size_t first, size_t end)
 {
     double miss = 0, spread = 1e-300;
-    bool constant = end - first >= 8;
+    size_t repeats = 0;
     for (size_t i = first; i < end; i++) {
-        miss += fabs(line[i] - p->usual[i]);
-        spread += p->spread[i];
-        constant = constant && line[i] == line[first];
+        miss += (line[i] - p->usual[i]) * (line[i] - p->usual[i]);
+        spread += p->spread[i] * p->spread[i];
+        repeats += i > first && line[i] == line[i - 1] && p->spread[i] > 0;
     }
-    return (constant && spread > 1e-300) || isnan(miss) ? INFINITY : miss / spread;
+    const bool constant = repeats >= 6 && 4 * repeats >= 3 * (end - first);
+    return constant || isnan(miss) ? INFINITY : sqrt(miss / spread);
 }
 
 /* If the `odd` values that fill no line are a header, the data starts that far into a line. */
@@ -66,6 +69,23 @@ static fv_status find_header(const profile *p, size_t odd, int64_t *header, fv_e
     return FV_OK;
 }
 
+/* Smooths a profile round the line, since a still mirror's fringe would match at many shifts. False
+ * if little is left of it. */
+static bool smooth(const profile *p, double *usual)
+{
+    const size_t n = p->values, width = n / 32 + 1;
+    const double before = fv_variance(usual, n);
+    for (int pass = 0; pass < 2; pass++) {
+        double sum = fv_mean_of(usual, (int)width) * (double)width;
+        memcpy(p->x, usual, n * sizeof *usual);
+        for (size_t i = 0; i < n; i++) {
+            usual[i] = sum / (double)width;
+            sum += p->x[(i + width) % n] - p->x[i];
+        }
+    }
+    return fv_variance(usual, n) > 0.25 * before;
+}
+
 static double distance_at(const profile *p, size_t shift)
 {
     double sum = 0;
@@ -79,7 +99,7 @@ static double distance_at(const profile *p, size_t shift)
 /* The least shift that makes the two profiles far more alike, or 0. */
 static size_t slip_between(const profile *p)
 {
-    double least = distance_at(p, 0) / 8;
+    double least = distance_at(p, 0) / 4;
     size_t slip = 0;
     for (size_t shift = 1; shift <= p->values / 2; shift++) {
         const double distance = fmin(distance_at(p, shift), distance_at(p, p->values - shift));
@@ -96,14 +116,16 @@ static fv_status examine(const profile *p, fv_start_guess *out, fv_error *e)
     const int64_t total = fv_stream_values(p->stream), values = (int64_t)p->values;
     const int64_t last = total / values - (int64_t)p->lines;
     const size_t odd = (size_t)(total % values);
-    FV_TRY(take_profile(p, last / 2, p->usual, p->spread, e));
-    /* In a file of whole lines, a slight slip is only a mirror that drifts. */
-    const size_t tolerated = odd ? 1 : p->values / 16;
-    const int64_t places[] = {0, last / 3, last};
-    for (size_t i = 0; i < FV_COUNT(places) && !out->slips; i++) {
+    FV_TRY(take_profile(p, 0, p->usual, NULL, e));
+    const bool has_shape = smooth(p, p->usual);
+    /* In a file of whole lines, a slight slip is only a source that drifts. */
+    const size_t tolerated = odd ? p->values / 512 + 1 : p->values / 16;
+    const int64_t places[] = {last / 3, last / 2, last};
+    for (size_t i = 0; i < FV_COUNT(places) && has_shape && !out->slips; i++) {
         FV_TRY(take_profile(p, places[i], p->other, NULL, e));
-        out->slips = slip_between(p) > tolerated;
+        out->slips = smooth(p, p->other) && slip_between(p) > tolerated;
     }
+    FV_TRY(take_profile(p, last / 2, p->usual, p->spread, e));
     return odd ? find_header(p, odd, &out->header, e) : FV_OK;
 }
 

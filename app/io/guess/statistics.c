@@ -13,6 +13,15 @@
 #define PROBES 256
 #define WILD 1e3 /* times the usual distance from the median */
 
+double fv_variance(const double *x, size_t count)
+{
+    const double mean = fv_mean_of(x, (int)count);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (x[i] - mean) * (x[i] - mean);
+    return sum / (double)count;
+}
+
 void fv_drop_wild(double *x, size_t count)
 {
     double probes[PROBES];
