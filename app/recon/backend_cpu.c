@@ -11,7 +11,7 @@
 
 #define SCRATCH_BUDGET ((size_t)256 << 20) /* very long FFTs get fewer threads */
 #define PART_BYTES ((size_t)1 << 20)       /* a thread's frames at a time, to stay in its cache */
-#define LINES_PER_ITEM (4 * FV_LINES_AT_ONCE)
+#define LINES_PER_ITEM (8 * FV_LINES_AT_ONCE)
 
 typedef struct cpu {
     const fv_plan *plan;

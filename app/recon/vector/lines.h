@@ -14,19 +14,12 @@ typedef struct workspace {
     complexes *y;
 } workspace;
 
-/* A loop, as compilers turn it into one widening load where they split a vector's conversion. */
 INLINE floats load_samples(const char *line, fv_type type, int i)
 {
-    if (type == FV_F32)
-        return load((const float *)line + i);
-    int32_t wide[LANES];
-    for (int k = 0; k < LANES; k++)
-        wide[k] = type == FV_U8    ? ((const uint8_t *)line)[i + k]
-                  : type == FV_U16 ? ((const uint16_t *)line)[i + k]
-                                   : ((const int16_t *)line)[i + k];
-    ints v;
-    memcpy(&v, wide, sizeof v);
-    return __builtin_convertvector(v, floats);
+    return type == FV_U16   ? load_u16((const uint16_t *)line + i)
+           : type == FV_I16 ? load_i16((const int16_t *)line + i)
+           : type == FV_U8  ? load_u8((const uint8_t *)line + i)
+                            : load((const float *)line + i);
 }
 
 INLINE void load_lines_of(const workspace *w, const char *raw, fv_type type, int samples, int lanes)
@@ -75,25 +68,31 @@ static void load_lines(const fv_lines *job, const workspace *w, const char *raw,
         load_lines_of(w, raw, FV_F32, samples, lanes);
 }
 
-INLINE void resample_with(const fv_tables *t, const floats *x, complexes *restrict y, int taps)
+/* Meanwhile it fetches the next lines, at `ahead`, which the hardware does not foresee: they are
+ * read across, a little of each at a time. */
+INLINE void resample_with(const fv_tables t, const floats *x, complexes *restrict y, int taps,
+                          const char *ahead, size_t step)
 {
-    for (int j = 0; j < t->samples; j++) {
-        const floats *at = x + t->first[j];
-        const float *weights = t->weights + j * taps;
+    for (int j = 0; j < t.samples; j++) {
+        __builtin_prefetch(ahead + j * step, 0, 2);
+        const floats *at = x + t.first[j];
+        const float *weights = t.weights + j * taps;
         floats r = at[0] * weights[0];
         for (int tap = 1; tap < taps; tap++)
             r += at[tap] * weights[tap];
-        y[j] = (complexes){r * t->phasor[2 * j], r * t->phasor[2 * j + 1]};
+        y[j] = (complexes){r * t.phasor[2 * j], r * t.phasor[2 * j + 1]};
     }
 }
 
-static void resample(const fv_tables *t, const floats *x, complexes *y, int fft_size)
+static void resample(const fv_lines *job, const workspace *w, const char *ahead, int lines_ahead)
 {
+    const fv_tables *t = job->tables;
+    const size_t step = (size_t)lines_ahead * fv_type_bytes(job->type);
     if (t->taps == 4)
-        resample_with(t, x, y, 4);
+        resample_with(*t, w->x, w->y, 4, ahead, step);
     else
-        resample_with(t, x, y, t->taps);
-    memset(y + t->samples, 0, (size_t)(fft_size - t->samples) * sizeof *y);
+        resample_with(*t, w->x, w->y, t->taps, ahead, step);
+    memset(w->y + t->samples, 0, (size_t)(job->fft->size - t->samples) * sizeof *w->y);
 }
 
 INLINE floats power(complexes z)
@@ -113,23 +112,32 @@ static void store_rows(const fv_lines *job, const complexes *y, int line, int la
     }
 }
 
-static void store_lines(const fv_lines *job, const complexes *y, int line, int lanes)
+INLINE void store_lines_as(const fv_lines *job, const complexes *y, int line, int lanes, bool in_db)
 {
-    const bool in_db = job->output == FV_LINES_DB;
-    const int length = job->fft->size / 2 * (in_db ? 1 : 2);
+    const fv_fft plan = *job->fft;
+    const int length = plan.size / 2 * (in_db ? 1 : 2);
     float *out = job->out + (size_t)line * length;
     for (int start = 0; start < length; start += LANES) {
         const int count = length - start < LANES ? length - start : LANES;
         floats square[LANES];
+#pragma GCC unroll 16
         for (int k = 0; k < LANES; k++) {
             const int i = start + (k < count ? k : 0);
-            const complexes z = bin(job->fft, y, in_db ? i : i / 2);
-            square[k] = in_db ? decibels(power(z)) : i % 2 ? z.im : z.re;
+            const complexes z = bin(&plan, y, in_db ? i : i / 2);
+            square[k] = in_db ? decibels(power(z)) : k % 2 ? z.im : z.re;
         }
         transpose(square);
         for (int lane = 0; lane < lanes; lane++)
             store(out + (size_t)lane * length + start, square[lane], count);
     }
+}
+
+static void store_lines(const fv_lines *job, const complexes *y, int line, int lanes)
+{
+    if (job->output == FV_LINES_DB)
+        store_lines_as(job, y, line, lanes, true);
+    else
+        store_lines_as(job, y, line, lanes, false);
 }
 
 static void transform(const fv_lines *job, void *scratch)
@@ -149,8 +157,10 @@ static void transform(const fv_lines *job, void *scratch)
     const size_t line_bytes = (size_t)samples * fv_type_bytes(job->type);
     for (int line = 0; line < job->count; line += LANES) {
         const int lanes = job->count - line < LANES ? job->count - line : LANES;
-        load_lines(job, &w, (const char *)job->raw + line * line_bytes, lanes);
-        resample(job->tables, w.x, w.y, job->fft->size);
+        const int left = job->count - line - lanes;
+        const char *raw = (const char *)job->raw + line * line_bytes;
+        load_lines(job, &w, raw, lanes);
+        resample(job, &w, raw + lanes * line_bytes, left < LANES ? left : LANES);
         fft(job->fft, w.y);
         if (job->output == FV_ROWS_DB || job->output == FV_ROWS_POWER)
             store_rows(job, w.y, line, lanes);
