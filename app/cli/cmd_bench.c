@@ -14,6 +14,7 @@ typedef struct part {
 
 static const part parts[] = {
     {"recon", bench_recon, true},
+    {"view", bench_view, FV_HAVE_VIEWER},
     {"export", bench_export, false},
 };
 

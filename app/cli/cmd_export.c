@@ -1,24 +1,40 @@
+#include "cli/calibrate.h"
 #include "cli/cli.h"
 #include "core/error.h"
 #include "core/platform.h"
 
+static fv_status export_with(const cli_args *args, fv_recording *recording,
+                             const fv_settings *settings, fv_error *e)
+{
+    cli_progress progress = {0};
+    const fv_status status =
+        fv_export(recording, settings, cli_text(args, "out"), cli_progress_step, &progress, e);
+    cli_progress_end(&progress);
+    FV_TRY(status);
+    return cli_save_settings(args, recording, settings, e);
+}
+
 static fv_status run(const cli_args *args, fv_error *e)
 {
-    const char *path = cli_text(args, "out");
-    if (!path)
+    if (!cli_text(args, "out"))
         return fv_fail(e, FV_ERR_ARG, "export needs a file to write, as in -o image.npy");
     fv_interrupts_hold();
     fv_recording *recording;
-    FV_TRY(cli_open(args, &recording, e));
-    cli_progress progress = {0};
-    const fv_status status = fv_export(recording, NULL, path, cli_progress_step, &progress, e);
-    cli_progress_end(&progress);
+    FV_TRY(cli_open_only(args, &recording, e));
+    fv_settings *calibrated = NULL;
+    fv_status status =
+        cli_number(args, "auto") ? cli_auto_calibrate(recording, &calibrated, NULL, e) : FV_OK;
+    if (status == FV_OK)
+        status = export_with(args, recording,
+                             calibrated ? calibrated : fv_recording_settings(recording), e);
+    fv_settings_destroy(calibrated);
     fv_recording_destroy(recording);
     return status;
 }
 
 static const fv_option options[] = {
     {"out", FV_OPTION_TEXT, "OUT", "the file to write: .npy, .tif, .png, .nii or .mat"},
+    {"auto", FV_OPTION_FLAG, "", "first find resampling and dispersion from the data"},
     {0},
 };
 
