@@ -189,20 +189,34 @@ def test_a_killed_viewer_leaves_every_whole_frame_readable(lab, export):
     np.testing.assert_array_equal(export("live.raw"), export("scan.npy")[np.arange(whole) % 40])
 
 
-def test_a_slow_disk_makes_the_sender_wait_and_loses_nothing(lab, tmp_path):
+@pytest.fixture
+def stalled(lab, tmp_path):
+    """The endpoint of a viewer whose disk takes nothing while the file `stalled` exists."""
     (tmp_path / "disk.c").write_text(STALLING_DISK)
     subprocess.run(["cc", "-shared", "-fPIC", "disk.c", "-o", "disk.so"], cwd=tmp_path, check=True)
     (tmp_path / "stalled").touch()
     env = os.environ | {"LD_PRELOAD": "./disk.so"}
     env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    endpoint = lab.listen(*LAYOUT, "--record", "live.raw", env=env)
-    sender = lab.send(endpoint, "--rate", 0, "--count", 6000)
+    return lab.listen(*LAYOUT, "--record", "live.raw", env=env)
+
+
+def test_a_slow_disk_makes_the_sender_wait_and_loses_nothing(lab, stalled, tmp_path):
+    sender = lab.send(stalled, "--rate", 0, "--count", 6000)
     wait_for(lambda: "waiting for a receiver" in (tmp_path / "sender.log").read_text())
     assert sender.poll() is None and not lab.recorded()
     (tmp_path / "stalled").unlink()
     assert sender.wait(120) == 0
     assert lab.end(signal.SIGINT)["recorded"] == 6000
     assert lab.recorded() == lab.frames.tobytes() * 150
+
+
+def test_quitting_still_records_what_is_queued(lab, stalled, tmp_path):
+    assert lab.send(stalled, "--rate", 0, "--count", 1200).wait(120) == 0
+    lab.viewer.send_signal(signal.SIGINT)
+    time.sleep(0.5)
+    (tmp_path / "stalled").unlink()
+    assert lab.end()["recorded"] == 1200
+    assert lab.recorded() == lab.frames.tobytes() * 30
 
 
 def test_a_full_disk_is_an_error_that_keeps_the_whole_frames(lab, export):
@@ -253,9 +267,8 @@ def test_send_is_never_ahead_of_its_rate(lab):
         (["-", *LAYOUT, "--record", "live.npy"], 2, "end the name in .raw"),
         (["-", *LAYOUT, "--record", "precious"], 1, "replaces nothing"),
         (["-", *LAYOUT, "--record", "no/live.raw"], 1, "no/live.raw: cannot write"),
-        (["--listen", "ipc://precious", *LAYOUT], 1, "a file has that name"),
         (["--listen", 0, *LAYOUT, "--header", 4], 2, "use --frame-header"),
-        *((["--listen", bad, *LAYOUT], 2, "is no endpoint") for bad in ("65536", "x", "udp://:5")),
+        *((["--listen", bad, *LAYOUT], 2, "is no endpoint") for bad in ("65536", "x", "ipc://a:5")),
     ],
 )
 def test_wrong_live_input_is_refused(lab, fv, tmp_path, args, status, words):

@@ -16,6 +16,7 @@ static const part parts[] = {
     {"recon", bench_recon, true},
     {"view", bench_view, FV_HAVE_VIEWER},
     {"export", bench_export, false},
+    {"live", bench_live, false},
 };
 
 static int compare(const void *a, const void *b)

@@ -25,7 +25,7 @@ fv_status fv_memory_open(const fv_shape *shape, const void *raw, int64_t frames,
 /* Threads of its own receive frames, keep the latest and record them all. The caller sees them
  * through a window, which stands still until fv_live_advance moves it: to freeze, stop advancing.
  *
- * An endpoint is PORT (on loopback), ADDRESS:PORT, tcp://ADDRESS:PORT or ipc://PATH. */
+ * An endpoint is PORT (on loopback), ADDRESS:PORT or tcp://ADDRESS:PORT. */
 typedef struct fv_live fv_live;
 
 typedef struct fv_live_params {

@@ -1,8 +1,8 @@
 #include "io/live/socket.h"
 
 #include "core/error.h"
-#include "core/platform.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,20 +16,19 @@ static bool is_port(const char *text, long lowest)
     return digits > 0 && !text[digits] && port >= lowest && port <= 65535;
 }
 
+/* TCP only: over ipc://, ZeroMQ discards the last frames of a sender that leaves while the
+ * receiver's queue is full. */
 static fv_status parse_endpoint(const char *typed, long lowest_port, fv_socket *s, fv_error *e)
 {
     const bool fits = strlen(typed) < sizeof s->endpoint - sizeof "tcp://" LOOPBACK ":";
-    if (fits && strncmp(typed, "ipc://", 6) == 0 && typed[6]) {
-        snprintf(s->endpoint, sizeof s->endpoint, "%s", typed);
-        return FV_OK;
-    }
     const char *address = strncmp(typed, "tcp://", 6) == 0 ? typed + 6 : typed;
     const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
     if (!fits || strchr(address, '/') || !is_port(port, lowest_port))
-        return fv_fail(e, FV_ERR_ARG,
-                       "'%.200s' is no endpoint; expected PORT, ADDRESS:PORT or ipc://PATH, as in "
-                       "5555 or 192.168.1.20:5555",
-                       typed);
+        return fv_fail(
+            e, FV_ERR_ARG,
+            "'%.200s' is no endpoint; expected a TCP PORT or ADDRESS:PORT, as in 5555 or "
+            "192.168.1.20:5555",
+            typed);
     /* ZeroMQ looks up no names when it binds. */
     if (port <= address + 1 || strncmp(address, "localhost:", 10) == 0)
         snprintf(s->endpoint, sizeof s->endpoint, "tcp://" LOOPBACK ":%s", port);
@@ -70,10 +69,6 @@ fv_status fv_socket_listen(const char *endpoint, size_t frame_bytes, fv_socket *
 {
     *out = (fv_socket){0};
     FV_TRY(parse_endpoint(endpoint, 0, out, e));
-    /* ZeroMQ would delete it. */
-    if (strncmp(endpoint, "ipc://", 6) == 0 && fv_path_kind_of(endpoint + 6) == FV_PATH_FILE)
-        return fv_fail(e, FV_ERR_FILE, "cannot listen on %s: a file has that name; choose another",
-                       endpoint);
     const int64_t limit = (int64_t)fv_socket_message_limit(frame_bytes);
     size_t size = sizeof out->endpoint;
     if (open_socket(out, ZMQ_PULL, frame_bytes) && watch_departures(out) &&

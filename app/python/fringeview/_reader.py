@@ -16,7 +16,7 @@ from ._options import encode
 from ._settings import Settings, items_of, native_settings
 
 _BATCH_BYTES = 64 << 20
-_GUESSED = ("samples", "lines", "type", "big_endian")  # in the order of fv_guessed's bits
+_GUESSED = ("samples", "lines", "type", "big_endian", "header")  # in the order of fv_guessed's bits
 
 
 class Reader:
