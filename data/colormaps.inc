@@ -1,6 +1,6 @@
 /* COLORMAP(name, blend, sRGB colours at even steps).
  *
- * PLAIN blends the sRGB numbers, as an exported PNG does. EVEN blends in Oklab and makes lightness
+ * PLAIN blends the sRGB numbers, as an exported PNG does. EVEN blends in Oklab and makes CIE L*
  * change at one rate from end to end. TWO_WAY does so from the middle to each end. */
 COLORMAP(grey, PLAIN, 0x000000, 0xffffff)
 COLORMAP(inverted, PLAIN, 0xffffff, 0x000000)

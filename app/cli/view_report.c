@@ -98,10 +98,11 @@ static json_t *volume_json(const viewer *v)
     const int *factor = v->volume.voxels.factor;
     if (!v->state.volume)
         return json_null();
-    return json_pack("{s:b,s:s?,s:{s:i,s:i,s:i},s:f,s:f}", "complete", volume_complete(&v->volume),
-                     "fft", v->volume.fft, "reduced", "depth", factor[AXIS_DEPTH], "line",
-                     factor[AXIS_LINE], "frame", factor[AXIS_FRAME], "turn", v->state.camera.turn,
-                     "tilt", v->state.camera.tilt);
+    return json_pack("{s:b,s:s?,s:{s:i,s:i,s:i},s:o,s:f,s:f}", "complete",
+                     volume_complete(&v->volume), "fft", v->volume.fft, "reduced", "depth",
+                     factor[AXIS_DEPTH], "line", factor[AXIS_LINE], "frame", factor[AXIS_FRAME],
+                     "enface_range", span_json(v->volume.enface_range), "turn",
+                     v->state.camera.turn, "tilt", v->state.camera.tilt);
 }
 
 static json_t *calibration_json(const viewer *v)

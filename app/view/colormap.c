@@ -36,14 +36,14 @@ const char *colormap_names(void)
 }
 
 /* Oklab, as Björn Ottosson defined it: linear sRGB to cone responses, a cube root, and a second
- * matrix. Blending is linear in the roots too, so of that matrix only lightness is needed. */
+ * matrix. Blending the roots gives the same colours, so that matrix is not needed. */
 static const double to_cones[3][3] = {{0.4122214708, 0.5363325363, 0.0514459929},
                                       {0.2119034982, 0.6806995451, 0.1073969566},
                                       {0.0883024619, 0.2817188376, 0.6299787005}};
 static const double from_cones[3][3] = {{4.0767416621, -3.3077115913, 0.2309699292},
                                         {-1.2684380046, 2.6097574011, -0.3413193965},
                                         {-0.0041960863, -0.7034186147, 1.7076147010}};
-static const double to_lightness[3] = {0.2104542553, 0.7936177850, -0.0040720468};
+static const double to_luminance[3] = {0.2126, 0.7152, 0.0722};
 
 static double dot(const double row[3], triple t)
 {
@@ -62,16 +62,31 @@ static triple roots_of(triple srgb)
     return roots;
 }
 
-static triple srgb_of(triple roots)
+static triple linear_of(triple roots)
 {
-    triple cones, srgb;
+    triple cones, linear;
     for (int i = 0; i < 3; i++)
         cones.at[i] = pow(roots.at[i], 3);
-    for (int i = 0; i < 3; i++) {
-        const double v = dot(from_cones[i], cones);
-        srgb.at[i] = v <= 0.0031308 ? v * 12.92 : 1.055 * pow(v, 1 / 2.4) - 0.055;
-    }
-    return srgb;
+    for (int i = 0; i < 3; i++)
+        linear.at[i] = dot(from_cones[i], cones);
+    return linear;
+}
+
+static double encode(double linear)
+{
+    return linear <= 0.0031308 ? linear * 12.92 : 1.055 * pow(linear, 1 / 2.4) - 0.055;
+}
+
+/* CIE L*, and the luminance that has it. */
+static double lightness_of(triple roots)
+{
+    const double luminance = dot(to_luminance, linear_of(roots));
+    return luminance > 0.008856 ? 116 * cbrt(luminance) - 16 : 903.3 * luminance;
+}
+
+static double luminance_for(double lightness)
+{
+    return lightness > 8 ? pow((lightness + 16) / 116, 3) : lightness / 903.3;
 }
 
 /* In the space that the recipe blends in. */
@@ -87,7 +102,7 @@ static double lightness_at(const recipe *r, double position)
 {
     const int last = r->count - 1, from = r->blend == TWO_WAY ? last / 2 : 0;
     const int to = position < from ? 0 : last;
-    return span_at((span){dot(to_lightness, stop_at(r, from)), dot(to_lightness, stop_at(r, to))},
+    return span_at((span){lightness_of(stop_at(r, from)), lightness_of(stop_at(r, to))},
                    span_fraction((span){from, to}, position));
 }
 
@@ -100,10 +115,11 @@ static triple color_at(const recipe *r, double position)
         mixed.at[i] = span_at((span){before.at[i], after.at[i]}, position - index);
     if (r->blend == PLAIN)
         return mixed;
-    const double gain = lightness_at(r, position) / dot(to_lightness, mixed);
+    triple color = linear_of(mixed);
+    const double gain = luminance_for(lightness_at(r, position)) / dot(to_luminance, color);
     for (int i = 0; i < 3; i++)
-        mixed.at[i] *= gain;
-    return srgb_of(mixed);
+        color.at[i] = encode(gain * color.at[i]);
+    return color;
 }
 
 void colormap_fill(colormap map, uint8_t rgb[COLORMAP_SIZE][3])

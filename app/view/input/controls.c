@@ -48,7 +48,7 @@ static const struct {
     [BUTTON_BOX] = {"Box", 'X'},
     [BUTTON_SLAB] = {"Slab", 'L'},
     [BUTTON_FIT] = {"Fit", '0'},
-    [BUTTON_ASPECT] = {"True aspect", 'T'},
+    [BUTTON_ASPECT] = {"Aspect", 'T'},
     [BUTTON_HELP] = {"Keys", 'H'},
     [BUTTON_BACKGROUND] = {"Take background", 'B'},
     [BUTTON_CALIBRATE] = {"Calibrate", 'C'},
