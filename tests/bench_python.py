@@ -28,7 +28,7 @@ def seconds_per_call(work, wait_for_each):
 def compare(samples):
     phantom = fringeview.open(samples=samples, lines=LINES, backend="cuda")
     keywords = dict(phantom.settings)
-    raw = torch.from_numpy(phantom[:4]).repeat(FRAMES // 4, 1, 1).cuda()
+    raw = torch.from_numpy(phantom[:4].repeat(FRAMES // 4, axis=0)).cuda()
     image = torch.empty((FRAMES, LINES, samples // 2), device="cuda")
     engine = _engine.Engine(None, _frames.Shape(samples, LINES, 0, "uint16"), phantom.settings)
     job = _native.fv_job(

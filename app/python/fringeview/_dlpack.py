@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 CUDA, CUDA_MANAGED = 2, 13
-LEGACY_STREAM = 1  # DLPack forbids 0, which CUDA takes to mean this one
+_LEGACY_STREAM = 1  # DLPack forbids 0, by which CUDA means this one
 
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 
@@ -53,7 +53,7 @@ def _is_contiguous(sizes: tuple[int, ...], strides: list[int]) -> bool:
 
 def view(array: Any, stream: int | None) -> Tensor:
     """The array's owner makes `stream` wait for the work that fills it."""
-    capsule = array.__dlpack__(stream=stream)
+    capsule = array.__dlpack__(stream=_LEGACY_STREAM if stream == 0 else stream)
     tensor = _open_capsule(capsule, b"dltensor").contents
     sizes = tuple(tensor.shape[: tensor.ndim])
     return Tensor(

@@ -75,7 +75,7 @@ def _on_cuda(settings: Settings) -> Settings:
 def reconstruct(raw: Any, device: int, settings: Settings) -> Any:
     owner, settings = _owner_of(raw), _on_cuda(settings)
     with owner.device(device):
-        stream = owner.stream() or dlpack.LEGACY_STREAM
+        stream = owner.stream()
         spectra = dlpack.view(raw, stream)
         if not spectra.contiguous:
             spectra = dlpack.view(owner.pack(), stream)
