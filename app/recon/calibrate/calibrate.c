@@ -9,8 +9,11 @@
 #include <stdlib.h>
 
 #define FEWEST_SAMPLES 128
-#define LEAST_FALL 0.001       /* of the loss, for a result to differ from what was given */
-#define MOST_UNCERTAINTY 0.004 /* of the line, for a curve that the data fixes */
+#define LEAST_FALL 0.001   /* of the loss, for a result to differ from what was given */
+#define MOST_UNCERTAINTY 5 /* samples, for a curve that the data fixes */
+#define FOLDED_SHARE 0.1
+#define FOLDING_D2 240.0
+#define CLEARLY 1.1
 #define STILL_DOMINATES 10
 
 typedef struct task {
@@ -20,8 +23,22 @@ typedef struct task {
     fv_progress_fn *progress;
     void *user;
     fv_calibration *report;
-    fv_settings *result; /* NULL unless it is better */
+    fv_settings *result;          /* NULL unless it is better */
+    const fv_scorer_ops *backend; /* NULL until one is chosen */
+    int searches, searches_done;
 } task;
+
+typedef struct solution {
+    fv_found found;
+    fv_settings *settings;
+    fv_judgement judgement;
+} solution;
+
+static bool tell_progress(void *user, int64_t done, int64_t total)
+{
+    const task *t = user;
+    return t->progress(t->user, t->searches_done * total + done, t->searches * total);
+}
 
 /* A k-clock has resampled the lines already. */
 static bool gives_curve(const fv_settings *s)
@@ -47,70 +64,101 @@ static fv_status finest_tables(const fv_plan *plan, fv_tables **out, fv_error *e
     return status;
 }
 
-static fv_status adopt(task *t, const fv_fringes *f, const fv_guess *guess, fv_error *e)
+static fv_status adopt(const task *t, const fv_fringes *f, solution *s, fv_error *e)
 {
     double dispersion[2], *chirp = calloc((size_t)f->samples, sizeof *chirp);
     if (!chirp)
         return fv_fail_memory(e);
-    for (int i = 0; i < f->samples; i++)
+    for (int i = 1; i < f->samples; i++)
         chirp[i] =
-            fmax(round(fv_guess_chirp(f, guess, i) * 1e5) / 1e5, i ? chirp[i - 1] + 1e-5 : 0);
-    fv_guess_dispersion(f, guess, dispersion);
+            fmax(round(fv_guess_chirp(f, &s->found.guess, i) * 1e5) / 1e5, chirp[i - 1] + 1e-5);
+    fv_guess_dispersion(f, &s->found.guess, dispersion);
     const fv_status status =
         fv_settings_calibrated(t->plan->settings, t->report->fitted_resampling ? chirp : NULL,
-                               f->samples, dispersion, &t->result, e);
+                               f->samples, dispersion, &s->settings, e);
     free(chirp);
     return status;
 }
 
-static fv_status fit(task *t, const fv_picked *picked, fv_found *found, fv_error *e)
+/* The caller destroys out->settings, whatever the status. */
+static fv_status solve(task *t, const fv_picked *picked, double parting_d2, solution *out,
+                       fv_error *e)
 {
     const bool curve = t->report->fitted_resampling;
     const fv_numbers given = fv_settings_numbers(t->plan->settings, "dispersion");
     fv_tables *tables = NULL;
-    fv_objective *o = NULL;
     fv_fringes fringes;
+    *out = (solution){0};
     if (!curve)
         FV_TRY(finest_tables(t->plan, &tables, e));
-    fv_status status = fv_fringes_create(picked, tables, &fringes, e);
+    fv_status status = fv_fringes_create(picked, tables, parting_d2, &fringes, e);
+    if (!t->searches_done)
+        t->searches = fringes.near_zero > FOLDED_SHARE ? 3 : 1;
+    fv_objective *o = NULL;
     if (status == FV_OK)
-        status = fv_objective_create(&fringes, t->plan->settings, &o, e);
+        status = fv_objective_create(&fringes, t->plan->settings, &t->backend, &o, e);
     if (status == FV_OK) {
         t->report->backend = o->ops->backend;
-        o->progress = t->progress;
-        o->user = t->user;
-        status = fv_search(o, curve, given.at, found, e);
+        o->progress = t->progress ? tell_progress : NULL;
+        o->user = t;
+        status = fv_search(o, curve, given.at, &out->found, e);
     }
     if (status == FV_OK)
-        status = adopt(t, &fringes, &found->guess, e);
+        status = adopt(t, &fringes, out, e);
+    t->searches_done++;
     fv_objective_destroy(o);
     fv_fringes_destroy(&fringes);
     fv_tables_destroy(tables);
+    FV_TRY(status);
+    return fv_judge(picked, t->plan->settings, out->settings, &out->judgement, e);
+}
+
+/* Fringes that reach zero frequency may have been folded there by a strong dispersion. */
+static fv_status try_unfolding(task *t, const fv_picked *picked, solution *best, fv_error *e)
+{
+    fv_status status = FV_OK;
+    for (int sign = -1; sign <= 1 && status == FV_OK; sign += 2) {
+        solution other;
+        status = solve(t, picked, sign * FOLDING_D2, &other, e);
+        const bool better = status == FV_OK &&
+                            other.judgement.after > CLEARLY * best->judgement.after &&
+                            other.judgement.strength > CLEARLY * best->judgement.strength;
+        fv_settings_destroy(better ? best->settings : other.settings);
+        if (better)
+            *best = other;
+    }
     return status;
+}
+
+static void give_verdict(const fv_picked *picked, const solution *s, fv_calibration *r)
+{
+    const fv_judgement *j = &s->judgement;
+    r->fitted_lines = picked->fitted;
+    r->judged_lines = picked->count - picked->fitted;
+    r->sharpness_before = r->sharpness_after = j->before;
+    r->verdict = j->has_signal ? FV_VERDICT_KEPT : FV_VERDICT_NO_SIGNAL;
+    if (!j->has_signal || !j->sharper || !(s->found.fall > LEAST_FALL))
+        return;
+    r->sharpness_after = j->after;
+    r->uncertainty_samples = s->found.uncertainty_samples;
+    r->verdict =
+        r->uncertainty_samples <= MOST_UNCERTAINTY ? FV_VERDICT_CALIBRATED : FV_VERDICT_AMBIGUOUS;
 }
 
 static fv_status fit_and_judge(task *t, const fv_picked *picked, fv_error *e)
 {
-    fv_found found;
-    fv_judgement judgement;
-    FV_TRY(fit(t, picked, &found, e));
-    FV_TRY(fv_judge(picked, t->plan->settings, t->result, &judgement, e));
-    fv_calibration *r = t->report;
-    r->fitted_lines = picked->fitted;
-    r->judged_lines = picked->count - picked->fitted;
-    r->sharpness_before = r->sharpness_after = judgement.before;
-    if (judgement.in_focus && judgement.sharper && found.fall > LEAST_FALL) {
-        r->sharpness_after = judgement.after;
-        r->uncertainty_samples = found.uncertainty_samples;
-        r->verdict = found.uncertainty_samples <= MOST_UNCERTAINTY * picked->samples
-                         ? FV_VERDICT_CALIBRATED
-                         : FV_VERDICT_AMBIGUOUS;
-        return FV_OK;
-    }
-    r->verdict = judgement.in_focus ? FV_VERDICT_KEPT : FV_VERDICT_NO_SIGNAL;
-    fv_settings_destroy(t->result);
-    t->result = NULL;
-    return FV_OK;
+    solution best;
+    t->searches_done = 0;
+    fv_status status = solve(t, picked, 0, &best, e);
+    if (status == FV_OK && t->searches > 1)
+        status = try_unfolding(t, picked, &best, e);
+    if (status == FV_OK)
+        give_verdict(picked, &best, t->report);
+    if (status == FV_OK && t->report->verdict <= FV_VERDICT_AMBIGUOUS)
+        t->result = best.settings;
+    else
+        fv_settings_destroy(best.settings);
+    return status;
 }
 
 static fv_status attempt(task *t, bool keep_still, double *still_ratio, fv_error *e)
@@ -178,8 +226,9 @@ static void explain(fv_calibration *r)
         SAY(r, "; the given resampling is kept (--resample none fits it too).");
     if (r->verdict == FV_VERDICT_AMBIGUOUS)
         SAY(r,
-            " The data cannot tell resampling from dispersion: the curve could be %.0f samples "
-            "off, so other depths may be blurred. Use a sample with sharp layers at several "
+            " The data cannot tell resampling from dispersion: the curve could be off by "
+            "%.0f samples or more, so other depths may be blurred. Use a sample with sharp layers "
+            "at several "
             "depths.",
             r->uncertainty_samples);
 }

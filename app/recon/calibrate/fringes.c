@@ -13,6 +13,25 @@
 #define LOWEST_KNEE 1e-3          /* of the mean power, for data without noise */
 #define QUARTILE_OF_NOISE 0.28768 /* ln(4/3) of its mean, as its power is exponential */
 
+enum { NEAR_ZERO_BINS = 40 };
+
+/* Multiplies each line by exp(i (d2 u^2 + turn * its index)). */
+static void turn_lines(float complex *lines, int length, int count, double d2, double turn)
+{
+    enum { STRETCH = 256 };
+    for (int start = 0; start < length; start += STRETCH) {
+        const int size = length - start < STRETCH ? length - start : STRETCH;
+        float complex factors[STRETCH];
+        for (int i = 0; i < size; i++) {
+            const double u = 2.0 * (start + i) / length - 1;
+            factors[i] = (float complex)cexp(I * (d2 * u * u + turn * (start + i)));
+        }
+        for (size_t line = 0; line < (size_t)count; line++)
+            for (int i = 0; i < size; i++)
+                lines[line * (size_t)length + (size_t)(start + i)] *= factors[i];
+    }
+}
+
 static void resample(const float *line, const fv_tables *t, int samples, float complex *out)
 {
     for (int j = 0; j < samples; j++) {
@@ -39,27 +58,19 @@ static void take_spectrum(fv_fringes *f, int line, const float complex *z, doubl
     for (int b = 0; b < bins; b++) {
         f->lines[(size_t)line * (size_t)length + (size_t)b] = z[b] * scale;
         const double share = pow(fv_power_of(z[b]) / mean, 2);
+        f->near_zero += b < NEAR_ZERO_BINS ? sqrt(share) / bins / f->count : 0;
         moments[0] += share;
         moments[1] += share * b;
         moments[2] += share * b * b;
     }
 }
 
-static void move_down_and_measure(fv_fringes *f)
+static void find_envelope(fv_fringes *f)
 {
-    enum { PERIOD = 4 * FV_UPSAMPLING };
-    const int length = FV_UPSAMPLING * f->samples;
-    float complex carrier[PERIOD];
-    for (int i = 0; i < PERIOD; i++)
-        carrier[i] = (float complex)cexp(-2 * FV_PI * I * i / PERIOD);
-    for (int line = 0; line < f->count; line++) {
-        float complex *y = f->lines + (size_t)line * (size_t)length;
-        for (int i = 0; i < length; i++)
-            y[i] *= carrier[i % PERIOD];
-        for (int i = 0; i < f->samples; i++)
-            f->envelope[i] +=
-                fv_power_of(y[FV_UPSAMPLING * i]) * f->weights[line] * f->weights[line];
-    }
+    const float complex *y = f->lines;
+    for (int line = 0; line < f->count; line++)
+        for (int i = 0; i < f->samples; i++, y += FV_UPSAMPLING)
+            f->envelope[i] += fv_power_of(*y) * f->weights[line] * f->weights[line];
     double sum = 0, moment = 0;
     for (int i = 0; i < f->samples; i++) {
         sum += f->envelope[i];
@@ -78,11 +89,12 @@ static fv_status transform(float complex *lines, int size, int count, bool inver
 }
 
 static fv_status fill(fv_fringes *f, const fv_picked *picked, const fv_tables *tables,
-                      float complex *spectra, double *power, fv_error *e)
+                      double parting_d2, float complex *spectra, double *power, fv_error *e)
 {
     const size_t n = (size_t)f->samples;
     for (size_t line = 0; line < (size_t)f->count; line++)
         resample(picked->lines + line * n, tables, f->samples, spectra + line * n);
+    turn_lines(spectra, f->samples, f->count, -parting_d2, 0);
     FV_TRY(transform(spectra, f->samples, f->count, false, e));
     double moments[3] = {1e-20};
     for (int line = 0; line < f->count; line++)
@@ -90,12 +102,14 @@ static fv_status fill(fv_fringes *f, const fv_picked *picked, const fv_tables *t
     f->depth = moments[1] / moments[0];
     f->depth_spread = sqrt(fmax(0, moments[2] / moments[0] - f->depth * f->depth));
     FV_TRY(transform(f->lines, FV_UPSAMPLING * f->samples, f->count, true, e));
-    move_down_and_measure(f);
+    turn_lines(f->lines, FV_UPSAMPLING * f->samples, f->count, parting_d2,
+               -2 * FV_PI / (4 * FV_UPSAMPLING));
+    find_envelope(f);
     return FV_OK;
 }
 
-fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, fv_fringes *out,
-                            fv_error *e)
+fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, double parting_d2,
+                            fv_fringes *out, fv_error *e)
 {
     const size_t n = (size_t)picked->samples, count = (size_t)picked->fitted;
     *out = (fv_fringes){.samples = picked->samples,
@@ -106,7 +120,7 @@ fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, fv
     float complex *spectra = calloc(count * n, sizeof *spectra);
     double *power = calloc(n, sizeof *power);
     const fv_status status = out->lines && out->weights && out->envelope && spectra && power
-                                 ? fill(out, picked, tables, spectra, power, e)
+                                 ? fill(out, picked, tables, parting_d2, spectra, power, e)
                                  : fv_fail_memory(e);
     free(spectra);
     free(power);

@@ -13,12 +13,16 @@ typedef struct fv_fringes {
     double *envelope;           /* the fringes' power at each sample */
     double middle;              /* the sample at its centroid */
     double depth, depth_spread; /* of the signal, in bins: its mean and standard deviation */
+    double near_zero;           /* the share of the energy in the slowest fringes */
 } fv_fringes;
 
 /* Takes the fitted lines, resampled by `tables` unless that is NULL. Destroy `out` whatever the
- * status. */
-fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, fv_fringes *out,
-                            fv_error *e);
+ * status.
+ *
+ * A strong dispersion takes a shallow layer's frequency through zero, where it meets its mirror
+ * image. So the two are parted as they lie once a dispersion of `parting_d2` is taken off. */
+fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, double parting_d2,
+                            fv_fringes *out, fv_error *e);
 void fv_fringes_destroy(fv_fringes *f);
 
 #endif

@@ -6,7 +6,8 @@
 
 typedef struct fv_judgement {
     double before, after; /* sharpness */
-    bool in_focus;        /* the result shows something that wrong dispersion blurs */
+    double strength;      /* of the result: the sum of I^2, which lost energy does not raise */
+    bool has_signal;      /* the result shows structure, which wrong dispersion blurs */
     bool sharper;         /* by more than chance */
 } fv_judgement;
 

@@ -187,6 +187,8 @@ static fv_status open_scorer(fv_objective *o, const fv_settings *settings, fv_er
     const fv_scorer_input input = {(const float *)f->lines, f->count, FV_UPSAMPLING * f->samples,
                                    fft_size_for(o->last - o->first), fv_settings_threads(settings)};
     const char *backend = fv_settings_text(settings, "backend");
+    if (o->ops)
+        return o->ops->create(&input, &o->scorer, e);
     if (fv_choice_index("auto|cuda", backend) >= 0) {
         fv_error cause;
         o->ops = &fv_cuda_scorer;
@@ -203,7 +205,7 @@ static fv_status open_scorer(fv_objective *o, const fv_settings *settings, fv_er
 }
 
 fv_status fv_objective_create(const fv_fringes *fringes, const fv_settings *settings,
-                              fv_objective **out, fv_error *e)
+                              const fv_scorer_ops **backend, fv_objective **out, fv_error *e)
 {
     fv_objective *o = calloc(1, sizeof *o);
     *out = NULL;
@@ -212,10 +214,12 @@ fv_status fv_objective_create(const fv_fringes *fringes, const fv_settings *sett
     const double end = fringes->samples - 1, center = fv_settings_number(settings, "window-center");
     const double half = fmax(fv_settings_number(settings, "window-width") / 2, 32 / end);
     o->fringes = fringes;
+    o->ops = *backend;
     o->first = end * fmax(0, center - half);
     o->last = end * fmin(1, center + half);
     o->spreads = calloc((size_t)FV_MAX_TRIALS * (size_t)fringes->count, sizeof *o->spreads);
     const fv_status status = o->spreads ? open_scorer(o, settings, e) : fv_fail_memory(e);
+    *backend = o->ops;
     if (status == FV_OK)
         *out = o;
     else

@@ -32,9 +32,9 @@ typedef struct fv_objective {
     float *spreads;
 } fv_objective;
 
-/* The settings give the back end, and the window's part of the line. */
+/* The settings give the window's part of the line. If *backend is NULL, they choose that too. */
 fv_status fv_objective_create(const fv_fringes *fringes, const fv_settings *settings,
-                              fv_objective **out, fv_error *e);
+                              const fv_scorer_ops **backend, fv_objective **out, fv_error *e);
 void fv_objective_destroy(fv_objective *o);
 
 /* From now on, scores `width` samples around the spectrum's middle, of up to `lines` lines. */
