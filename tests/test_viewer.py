@@ -49,6 +49,13 @@ def test_contrast_comes_from_the_data_whatever_its_units(tmp_path, gain):
     assert np.median(grey) < 30 and grey.max() > 240
 
 
+def test_a_blank_first_frame_does_not_set_the_contrast(tmp_path):
+    spectra = stairs(2)
+    spectra[0] = 0
+    grey = view(tmp_path, save(tmp_path, spectra), keys="Right").grey()
+    assert np.median(grey) < 30 and grey.max() > 240
+
+
 def test_a_real_recording_shows_its_right_value(tmp_path, recordings, backend):
     path = recordings / "spectral-radar" / "layers.raw"
     shown = view(tmp_path, path, keys="bscan:700,352", backend=backend)

@@ -199,9 +199,10 @@ def test_dropping_opens_a_good_file_and_keeps_the_recording_after_a_bad_one(
 @pytest.mark.parametrize("keys", ["H", "I", "drop:absent.npy"])
 def test_help_and_errors_show_in_the_window_until_dismissed(tmp_path, keys):
     name = save(tmp_path, stairs(1))
-    plain = view(tmp_path, name).area("bscan")
-    assert (view(tmp_path, name, keys=keys).area("bscan") != plain).mean() > 0.1
-    assert np.array_equal(view(tmp_path, name, keys=f"{keys} click").area("bscan"), plain)
+    plain, shown, dismissed = (
+        view(tmp_path, name, keys=typed).screen[:-35] for typed in ("", keys, f"{keys} click")
+    )
+    assert (shown != plain).mean() > 0.02 and np.array_equal(dismissed, plain)
 
 
 def test_calibration_runs_beside_the_window(tmp_path, fv, backend):

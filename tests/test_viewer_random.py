@@ -5,10 +5,10 @@ import random
 
 from viewing import save, stairs, view
 
-EVENTS = int(os.environ.get("FRINGEVIEW_RANDOM_EVENTS", "400"))
+EVENTS = int(os.environ.get("FRINGEVIEW_RANDOM_EVENTS", "250"))
 SIZES = ["1x1", "0x0", "40x700", "301x226", "480x360", "600x450", "600x450", "610x580"]
 NAMES = "Right Left Up Down PageUp PageDown Home End Tab Enter Backspace Delete Space".split()
-SIGNS = "ABDEFGHIJKLMNORSTVWX0123456789+-=[]{}<>.,"
+SIGNS = "ABDEFGHIJKLMNORSTUVWX0123456789+-=[]{}<>.,"
 
 
 def random_word(rng, files):
@@ -34,9 +34,10 @@ def test_random_events_do_no_harm_and_take_no_more_memory(tmp_path, backend):
         "scan-001.ini",
     ]
     rng = random.Random(int(os.environ.get("FRINGEVIEW_RANDOM_SEED", "1")))
-    words = [random_word(rng, files) for _ in range(EVENTS)]
-    words.insert(EVENTS // 2, "mark")
-    (tmp_path / "events.txt").write_text("V H size:610x580 settle H V\n" + "\n".join(words))
+    start = f"Delete size:610x580 move:0,0 click drop:{files[0]}"
+    words = "\n".join([start, *(random_word(rng, files) for _ in range(EVENTS))])
+    # Drivers load what they need at its first use, so growth is judged on a second round.
+    (tmp_path / "events.txt").write_text(f"V H C settle H V {words} mark {words}")
     # A sanitizer keeps freed memory for a while, which would look like growth.
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=8"
     env = os.environ | {"ASAN_OPTIONS": sanitizer}

@@ -101,3 +101,21 @@ def test_the_3d_view_shows_a_bead_where_it_is_and_turns(tmp_path, backend, rende
     assert np.array_equal(np.sign(brightest_spot(side)), [1, 1])
     across, down = brightest_spot(above)
     assert down / across == pytest.approx((2.5 - 8) / (12.5 - 8), rel=0.1)
+
+
+def test_the_keys_reach_every_view(tmp_path, export):
+    name = save(tmp_path, stairs())
+    keys = "V settle U Shift+Right*2 mark U R Enter Shift+Down*3 < Shift+Right*6 Enter"
+    shown = view(tmp_path, name, "--line-step", 10, "--frame-step", 10, keys=keys)
+    volume = export(name)
+    assert shown.marks[0]["cursor"]["view"] == "section"
+    assert shown.marks[0]["cursor"]["value"] == pytest.approx(volume[2, 64, 24], abs=0.01)
+    assert (shown["frame"], shown["ruler"]["um"]) == (5, 50)
+    assert shown["cursor"]["value"] == pytest.approx(volume[5, :, 20].mean(), abs=0.01)
+
+
+def test_a_dropped_file_of_the_same_size_replaces_the_3d_view(tmp_path):
+    name, other = save(tmp_path, stairs(4)), save(tmp_path, stairs()[20:], "other.npy")
+    dropped = view(tmp_path, name, "--range", "0:40", keys=f"V settle drop:{other}")
+    opened = view(tmp_path, other, "--range", "0:40", keys="V")
+    assert np.array_equal(dropped.area("3d"), opened.area("3d"))

@@ -30,7 +30,19 @@ static inline double span_fraction(span s, double value)
 /* NaN gives `low`. */
 static inline double clamp(double value, double low, double high)
 {
-    return fmax(low, fmin(isnan(value) ? low : value, high));
+    value = value > high ? high : value;
+    return value > low ? value : low;
+}
+
+static inline span span_within(span s, span limits)
+{
+    return (span){clamp(s.from, limits.from, limits.to), clamp(s.to, limits.from, limits.to)};
+}
+
+/* From the lesser of two values to the greater, and `margin` beyond each. */
+static inline span span_around(double a, double b, double margin)
+{
+    return a < b ? (span){a - margin, b + margin} : (span){b - margin, a + margin};
 }
 
 /* The pixel, of `count`, that holds this position or is nearest to it. */

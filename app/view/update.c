@@ -68,6 +68,14 @@ static void take_background(viewer *v)
                  (long long)viewer_frame(v));
 }
 
+/* Unless the user has set it since. */
+static void renew_range(viewer *v)
+{
+    const span range = state_range(&v->state);
+    if (range.from == v->automatic_range.from && range.to == v->automatic_range.to)
+        v->state.requests |= REQUEST_AUTO_RANGE;
+}
+
 static void finish_calibration(viewer *v)
 {
     fv_error e;
@@ -79,6 +87,7 @@ static void finish_calibration(viewer *v)
     calibration_destroy(v->calibration);
     v->calibration = NULL;
     viewer_follow_document(v);
+    renew_range(v);
 }
 
 static void calibrate(viewer *v)
@@ -152,7 +161,11 @@ static fv_status choose_range(viewer *v, fv_error *e)
                       (span){0, size[AXIS_LINE]}, &count, e));
     double range[2];
     fv_auto_range(v->scan.scratch, count, v->document->image.output, range);
-    state_set_range(&v->state, (span){range[0], range[1]});
+    v->automatic_range = (span){range[0], range[1]};
+    state_set_range(&v->state, v->automatic_range);
+    v->range_from_blank = true;
+    for (size_t i = 1; i < count && v->range_from_blank; i++)
+        v->range_from_blank = !islessgreater(v->scan.scratch[i], v->scan.scratch[0]);
     return FV_OK;
 }
 
@@ -181,6 +194,8 @@ static fv_status update_frame(viewer *v, double now, fv_error *e)
     const int line = v->cursor.pane == PANE_BSCAN ? v->cursor.at[AXIS_LINE] : s->cross[AXIS_LINE];
     FV_TRY(scan_update(frame, v->document, &v->stage.pixels, s, line, e));
     v->stale = v->stale || frame->image.version != version;
+    if (v->range_from_blank && frame->image.version != version)
+        renew_range(v);
     if (!frame->missing && take_request(v, REQUEST_AUTO_RANGE))
         FV_TRY(choose_range(v, e));
     return update_spectra(v, frame->origin != origin, now, e);

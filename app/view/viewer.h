@@ -39,6 +39,8 @@ typedef struct viewer {
     double cursor_value;
     peak peak;
     box_figures box;
+    span automatic_range;  /* the last that was chosen from the data */
+    bool range_from_blank; /* from a frame with one value throughout, which tells nothing */
     fv_live_counts counts;
 
     calibration *calibration; /* while one runs */

@@ -1,6 +1,8 @@
 /* The strips around the pictures: tools, read-out, colour bar, slider, notice and status. */
 #include "view/draw/page.h"
 
+#include "view/input/keys.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -84,10 +86,25 @@ static rect begin_strip(const page *p, rect strip)
     return rect_inset(strip, pt(p, 10), 0);
 }
 
+static bool explain_button(const page *p, rect row)
+{
+    for (button b = 0; b < BUTTON_COUNT; b++)
+        if (hovered(p, p->layout.buttons[b])) {
+            char name[32];
+            key_name(button_key(b), name);
+            canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->text, "Key %s: %s", name,
+                        key_purpose(button_key(b)));
+            return true;
+        }
+    return false;
+}
+
 static void draw_message(const page *p)
 {
     rect row = begin_strip(p, p->layout.message), top = p->layout.message;
     canvas_box(p->canvas, cut_top(&top, pt(p, 1)), 0, p->theme->field);
+    if (explain_button(p, row))
+        return;
     notice newest, older;
     if (!mailbox_read(p->viewer->params.mailbox, 0, &newest)) {
         draw_word(p, &row, p->theme->dim, "Right and Left step, Space plays, H lists all keys");

@@ -136,8 +136,8 @@ void canvas_unclip(canvas *c)
 static void add(canvas *c, shape_kind kind, span across, span down, point a, point b, double radius,
                 color paint)
 {
-    across = (span){fmax(across.from, c->clip.x), fmin(across.to, c->clip.x + c->clip.width)};
-    down = (span){fmax(down.from, c->clip.y), fmin(down.to, c->clip.y + c->clip.height)};
+    across = span_within(across, rect_span(c->clip, 0));
+    down = span_within(down, rect_span(c->clip, 1));
     if (span_length(across) <= 0 || span_length(down) <= 0)
         return;
     if (c->count == MOST_SHAPES)
@@ -168,9 +168,8 @@ void canvas_line(canvas *c, point from, point to, double width, color stroke)
 {
     const double reach = width / 2 + 1;
     if (isfinite(from.x + from.y + to.x + to.y))
-        add(c, LINE, (span){fmin(from.x, to.x) - reach, fmax(from.x, to.x) + reach},
-            (span){fmin(from.y, to.y) - reach, fmax(from.y, to.y) + reach}, from, to, width / 2,
-            stroke);
+        add(c, LINE, span_around(from.x, to.x, reach), span_around(from.y, to.y, reach), from, to,
+            width / 2, stroke);
 }
 
 void canvas_ramp(canvas *c, rect r, point black, point white)

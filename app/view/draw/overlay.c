@@ -15,13 +15,18 @@ static const char *const pointer_help[] = {
     "Right button: pan.  Click a number to type it.  Drop a recording or an .ini to open it.",
 };
 
-/* Draws a card with room for `rows` rows in the middle of the window, and gives that room. */
-static rect begin_card(const page *p, int width, int rows, color border)
+/* Draws a card with room for `rows` rows, and gives that room. One that the user did not ask for
+ * keeps to the bottom, clear of the picture. */
+static rect begin_card(const page *p, int width, int rows)
 {
-    const rect window = {0, 0, p->state->width, p->state->height};
-    const rect card = rect_centre(rect_inset(window, pt(p, 8), pt(p, 8)), pt(p, width),
-                                  rows * pt(p, ROW) + 2 * pt(p, MARGIN));
-    canvas_box(p->canvas, rect_outset(card, pt(p, 1)), pt(p, 9), border);
+    rect window = rect_inset((rect){0, 0, p->state->width, p->state->height}, pt(p, 8), pt(p, 8));
+    const int height = rows * pt(p, ROW) + 2 * pt(p, MARGIN);
+    if (p->state->overlay == OVERLAY_NOTICE) {
+        cut_bottom(&window, p->layout.status.height);
+        window = cut_bottom(&window, height);
+    }
+    const rect card = rect_centre(window, pt(p, width), height);
+    canvas_box(p->canvas, rect_outset(card, pt(p, 1)), pt(p, 9), p->theme->rule);
     canvas_box(p->canvas, card, pt(p, 8), p->theme->panel);
     return rect_inset(card, pt(p, MARGIN), pt(p, MARGIN));
 }
@@ -44,7 +49,7 @@ static void draw_help(const page *p)
     int count;
     const int second = find_break(&count), rows = (int)fmax(second, count - second);
     const int notes = (int)FV_COUNT(pointer_help), height = pt(p, ROW);
-    rect room = begin_card(p, HELP_WIDTH, rows + 1 + notes, p->theme->rule);
+    rect room = begin_card(p, HELP_WIDTH, rows + 1 + notes);
     rect columns[2] = {[1] = cut_top(&room, rows * height)};
     columns[0] = cut_left(&columns[1], columns[1].width / 2);
     key_help help;
@@ -98,7 +103,7 @@ static void draw_notices(const page *p, int notices)
     const int width = (int)fmin(pt(p, NOTICE_WIDTH), p->state->width - 2 * pt(p, 8));
     const int columns = (int)fmax((width - 2.0 * pt(p, MARGIN)) / canvas_cell(p->canvas).width, 1);
     const int rows = set_notices(p, notices, columns, NULL);
-    rect room = begin_card(p, NOTICE_WIDTH, rows ? rows : 1, p->theme->rule);
+    rect room = begin_card(p, NOTICE_WIDTH, rows ? rows : 1);
     if (rows)
         set_notices(p, notices, columns, &room);
     else

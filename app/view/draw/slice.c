@@ -77,7 +77,8 @@ static void draw_heading(const page *p, pane which)
     else
         snprintf(detail, sizeof detail, " %s %d", which == PANE_BSCAN ? "frame" : "line",
                  s->cross[pane_axis(which, THROUGH)]);
-    draw_word(p, &row, p->theme->text, names[which]);
+    const bool keyed = which == s->keyed && !s->figure;
+    draw_word(p, &row, keyed ? p->theme->accent : p->theme->text, names[which]);
     draw_word(p, &row, p->theme->dim, detail);
 }
 

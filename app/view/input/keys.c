@@ -44,10 +44,12 @@ static void start_typing(state *s, int unused, int way)
     s->typed[0] = '\0';
 }
 
-static void move_cross_by(state *s, axis a, int pixels)
+static void move_cross_by(state *s, int side, int pixels)
 {
+    const axis a = pane_axis(state_keyed_pane(s), side);
     const int at = pixel_at(s->cross[a] + pixels, s->extent.size[a]);
     s->cross[a] = at;
+    s->playing = s->playing && a != AXIS_FRAME;
     s->cross_placed = true;
     s->pointing = false;
     state_pan(s, a, fmin(at - s->zoom[a].from, 0) + fmax(at + 1 - s->zoom[a].to, 0));
@@ -55,14 +57,22 @@ static void move_cross_by(state *s, axis a, int pixels)
         state_move_tool(s, state_cursor(s));
 }
 
-static void move_cross(state *s, int a, int way)
+static void move_cross(state *s, int side, int way)
 {
-    move_cross_by(s, a, way);
+    move_cross_by(s, side, way);
 }
 
-static void move_cross_far(state *s, int a, int way)
+static void move_cross_far(state *s, int side, int way)
 {
-    move_cross_by(s, a, 10 * way);
+    move_cross_by(s, side, 10 * way);
+}
+
+static void next_pane(state *s, int unused, int way)
+{
+    (void)unused, (void)way;
+    s->keyed = (state_keyed_pane(s) + s->volume) % PANE_COUNT;
+    s->pointing = false;
+    s->drag.grip = GRIP_NONE;
 }
 
 static void zoom(state *s, int unused, int way)
@@ -83,8 +93,9 @@ static void fit(state *s, int unused, int way)
     s->camera = state_default().camera;
 }
 
-static void pan(state *s, int a, int way)
+static void pan(state *s, int side, int way)
 {
+    const axis a = pane_axis(state_keyed_pane(s), side);
     state_pan(s, a, way * span_length(s->zoom[a]) / 10);
 }
 
@@ -189,18 +200,18 @@ static const binding bindings[] = {
 
     {"View"},
     {"zoom in, out", '+', '-', zoom},
-    {"pan across", CTRL(KEY_RIGHT), CTRL(KEY_LEFT), pan, AXIS_LINE},
-    {"pan in depth", CTRL(KEY_DOWN), CTRL(KEY_UP), pan, AXIS_DEPTH},
+    {"pan across", CTRL(KEY_RIGHT), CTRL(KEY_LEFT), pan, ACROSS},
+    {"pan down, up", CTRL(KEY_DOWN), CTRL(KEY_UP), pan, DOWN},
     {"fit all", '0', 0, fit},
     {"true aspect", 'T', 0, toggle, FIELD(true_aspect)},
     {"plots", 'G', 0, toggle, FIELD(plots)},
     {"figure: pictures on white", 'F', 0, toggle, FIELD(figure)},
 
     {"Measuring"},
-    {"cursor across", SHIFT(KEY_RIGHT), SHIFT(KEY_LEFT), move_cross, AXIS_LINE},
-    {"cursor in depth", SHIFT(KEY_DOWN), SHIFT(KEY_UP), move_cross, AXIS_DEPTH},
-    {"cursor ten lines", '>', '<', move_cross_far, AXIS_LINE},
-    {"cursor ten depths", '.', ',', move_cross_far, AXIS_DEPTH},
+    {"cursor across", SHIFT(KEY_RIGHT), SHIFT(KEY_LEFT), move_cross, ACROSS},
+    {"cursor down, up", SHIFT(KEY_DOWN), SHIFT(KEY_UP), move_cross, DOWN},
+    {"cursor across by ten", '>', '<', move_cross_far, ACROSS},
+    {"cursor down, up by ten", '.', ',', move_cross_far, DOWN},
     {"ruler", 'R', 0, pick_tool, TOOL_RULER},
     {"box: mean, deviation, SNR", 'X', 0, pick_tool, TOOL_BOX},
     {"start, end it at the cursor", KEY_ENTER, 0, use_tool},
@@ -208,6 +219,7 @@ static const binding bindings[] = {
 
     {"Volume"},
     {"volume views", 'V', 0, toggle, FIELD(volume)},
+    {"cursor to the next view", 'U', 0, next_pane},
     {"mark the depth slab", 'L', 0, pick_tool, TOOL_SLAB},
     {"en face: mean or maximum", 'J', 0, step_control, CONTROL_PROJECTION},
     {"3D: blend or maximum", 'K', 0, step_control, CONTROL_RENDERING},
@@ -257,6 +269,11 @@ void keys_apply(state *s, int key, bool repeat)
     const binding *b = find(key);
     if (b && (!repeat || b->back))
         b->act(s, b->what, key == b->key ? 1 : -1);
+}
+
+const char *key_purpose(int key)
+{
+    return find(key) ? find(key)->help : NULL;
 }
 
 bool keys_help(size_t index, key_help *out)

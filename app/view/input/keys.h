@@ -6,6 +6,8 @@
 
 void keys_apply(state *s, int key, bool repeat);
 
+const char *key_purpose(int key); /* its help, or NULL */
+
 typedef struct key_help {
     char keys[64]; /* "" for a heading */
     const char *text;

@@ -127,9 +127,14 @@ span state_slab(const state *s)
     return (span){s->value[CONTROL_SLAB_TOP], s->value[CONTROL_SLAB_END]};
 }
 
+pane state_keyed_pane(const state *s)
+{
+    return s->volume ? s->keyed : PANE_BSCAN;
+}
+
 spot state_cursor(const state *s)
 {
-    spot cursor = {PANE_BSCAN};
+    spot cursor = {state_keyed_pane(s)};
     memcpy(cursor.at, s->cross, sizeof cursor.at);
     if (s->pointing)
         pointer_spot(s, &cursor);

@@ -104,6 +104,7 @@ typedef struct state {
 
     int cross[AXIS_COUNT]; /* the cross-hairs; cross[AXIS_FRAME] is the frame on screen */
     bool cross_placed;
+    pane keyed;            /* the pane that the keys move the cross-hairs in, and pan */
     span zoom[AXIS_COUNT]; /* what is in sight, in every pane that shows the axis */
     camera camera;
     measure ruler, box;
@@ -140,6 +141,7 @@ void state_follow(state *s, int frames);
 void state_set_range(state *s, span range);
 span state_range(const state *s);
 span state_slab(const state *s);
+pane state_keyed_pane(const state *s);
 
 /* What the read-out and the plots are of: the pixel under the pointer, else the cross-hairs. */
 spot state_cursor(const state *s);

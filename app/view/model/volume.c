@@ -32,7 +32,9 @@ void volume_release(volume *v)
         picture_release(&v->enface);
         picture_release(&v->block);
     }
+    const int64_t version = v->voxels.version;
     *v = volume_empty();
+    v->voxels.version = version + 1; /* so that nothing drawn from the old voxels is kept */
 }
 
 /* Factors that bring `size` within both limits, by shortening the longest side again and again. */
@@ -80,12 +82,10 @@ static fv_status fit_voxels(volume *v, const document *d, fv_error *e)
     if (v->voxels.values && v->output == d->image.output &&
         memcmp(wanted.size, v->extent.size, sizeof wanted.size) == 0)
         return FV_OK;
-    const int64_t version = v->voxels.version;
     volume_release(v);
     v->compute = d->compute;
     v->extent = wanted;
     v->output = d->image.output;
-    v->voxels.version = version + 1;
     choose_factors(wanted.size, (int)fmin(LONGEST_SIDE, gl_integer(GL_MAX_TEXTURE_SIZE)),
                    (double)d->compute->volume_bytes / sizeof(float), v->voxels.factor);
     for (axis a = 0; a < AXIS_COUNT; a++)
