@@ -67,7 +67,7 @@ target_link_libraries(fv_program PRIVATE fringeview fv_core fv_font PkgConfig::J
 if(FV_HAVE_CUDA)
   target_link_libraries(fv_program PRIVATE fv_kernels)
 endif()
-if(FRINGEVIEW_VIEWER AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/view/CMakeLists.txt)
+if(FRINGEVIEW_VIEWER)
   add_subdirectory(view)
   target_link_libraries(fv_program PRIVATE fv_view)
 endif()

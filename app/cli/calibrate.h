@@ -3,7 +3,7 @@
 #define FV_CLI_CALIBRATE_H
 
 #include "cli/cli.h"
-#include "fringeview_calibrate.h"
+#include "fringeview.h"
 
 /* For --auto: self-calibrates with a progress bar, and prints the verdict as a notice. The caller
  * destroys *out. `report` may be NULL. */

@@ -13,9 +13,8 @@ typedef struct part {
 } part;
 
 static const part parts[] = {
-    {"recon", bench_recon, true},
-    {"view", bench_view, FV_HAVE_VIEWER},
-    {"export", bench_export, false},
+    {"recon", bench_recon, true},         {"view", bench_view, FV_HAVE_VIEWER},
+    {"calibrate", bench_calibrate, true}, {"export", bench_export, false},
     {"live", bench_live, false},
 };
 

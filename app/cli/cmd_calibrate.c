@@ -1,7 +1,7 @@
 #include "cli/calibrate.h"
 #include "core/error.h"
 #include "core/platform.h"
-#include "fringeview_files.h"
+#include "fringeview.h"
 
 #include <jansson.h>
 #include <string.h>

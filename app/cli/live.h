@@ -3,7 +3,7 @@
 #define FV_CLI_LIVE_H
 
 #include "cli/cli.h"
-#include "fringeview_live.h"
+#include "fringeview.h"
 
 /* Starts the input that `-` or --listen names, and obeys --record and --save-settings. With
  * neither, *out is NULL. `wake` and `user` are those of fv_live_params. */

@@ -171,6 +171,11 @@ fv_status fv_settings_load(fv_settings *s, const char *path, fv_error *e);
 fv_status fv_settings_save(const fv_settings *s, const char *path, const char *comment,
                            fv_error *e);
 
+/* fv_settings_save without the defaults: for a file, such as a calibration, that must leave the
+ * other settings of a recording as they are. */
+fv_status fv_settings_save_given(const fv_settings *s, const char *path, const char *comment,
+                                 fv_error *e);
+
 /* ---- Recordings ------------------------------------------------------------------------------ */
 
 typedef struct fv_recording fv_recording;
@@ -195,6 +200,12 @@ typedef struct fv_info {
 /* Opens files or folders as one recording. `settings` override what the files say. */
 fv_status fv_recording_open(const char *const *paths, size_t count, const fv_settings *settings,
                             fv_recording **out, fv_error *e);
+
+/* Frames in host memory as a recording, with the settings' shift, channel, crops, k-clock and
+ * averaging of spectra applied. The shape's `samples` counts the values of all channels.
+ * Lifetime: `raw` is borrowed until the recording is destroyed. */
+fv_status fv_memory_open(const fv_shape *shape, const void *raw, int64_t frames,
+                         const fv_settings *settings, fv_recording **out, fv_error *e);
 
 /* The built-in simulated sample, as a recording. */
 fv_status fv_phantom_open(const fv_settings *settings, fv_recording **out, fv_error *e);
@@ -348,6 +359,212 @@ fv_status fv_png_write(const char *path, const uint8_t *pixels, int width, int h
 
 /* A display range {black, white} that suits these values of `output`, whatever their units. */
 void fv_auto_range(const float *values, size_t count, fv_output output, double range[2]);
+
+/* How many rows at the top of an image to keep from fv_auto_range. What is left of the background
+ * lies there, and can outshine any sample. */
+int fv_dc_rows(const fv_image_info *image);
+
+/* ---- Self-calibration ------------------------------------------------------------------------ */
+
+typedef enum fv_verdict {
+    FV_VERDICT_CALIBRATED, /* sharper, and the data fixes all that was fitted */
+    FV_VERDICT_AMBIGUOUS,  /* sharper, but the data cannot tell resampling from dispersion */
+    FV_VERDICT_KEPT,       /* unchanged: nothing was sharper than what was given */
+    FV_VERDICT_NO_SIGNAL   /* unchanged: there is nothing to sharpen */
+} fv_verdict;
+
+const char *fv_verdict_name(fv_verdict verdict); /* calibrated, ambiguous, kept or no-signal */
+
+typedef struct fv_calibration {
+    fv_verdict verdict;
+    bool fitted_resampling; /* false if the given curve was kept and only dispersion was sought */
+    fv_backend backend;     /* that scored the candidates */
+    int fitted_lines, judged_lines;
+    double sharpness_before, sharpness_after; /* on the judged lines, which were not fitted */
+    double dispersion[2];                     /* d2 and d3 of the result, in radians */
+    double bend_samples;        /* the resulting curve's largest distance from a straight line */
+    double uncertainty_samples; /* how far the data lets a fitted curve move; else 0 */
+    char summary[512];          /* the verdict and these figures, in sentences for the user */
+} fv_calibration;
+
+/* Finds the resampling and the dispersion that make `frames` frames in host memory sharpest. If
+ * `settings` give a curve, it is kept and only the dispersion is sought. *out is a copy of
+ * `settings` with the result, which the caller destroys; data that cannot be improved is no
+ * failure, and gives an unchanged copy. `progress` may be NULL.
+ * Threads: any. With CUDA it uses the thread's current device and a stream of its own. */
+fv_status fv_calibrate(const fv_shape *shape, const void *raw, int64_t frames,
+                       const fv_settings *settings, fv_progress_fn *progress, void *user,
+                       fv_settings **out, fv_calibration *report, fv_error *e);
+
+/* The same for a recording and its settings, on a few frames from all over it. */
+fv_status fv_calibrate_recording(fv_recording *r, fv_progress_fn *progress, void *user,
+                                 fv_settings **out, fv_calibration *report, fv_error *e);
+
+/* ---- Mirrors --------------------------------------------------------------------------------- */
+
+/* These calls use each recording's settings. Where those name no background and the frames have no
+ * background lines, a high-pass filter takes it off: the mean would erase a still mirror. */
+
+typedef enum fv_sides { FV_SIDES_AUTO, FV_SIDES_SAME, FV_SIDES_OPPOSITE } fv_sides;
+
+typedef struct fv_mirrors {
+    fv_recording *recordings[2]; /* the second may be NULL */
+    fv_sides sides;              /* of zero delay, on which the two stand */
+    double distance_um;          /* between the two, in air; 0 if it is not known */
+} fv_mirrors;
+
+typedef struct fv_mirror_calibration {
+    fv_verdict verdict; /* ambiguous with one mirror */
+    fv_sides sides;     /* as given or chosen; auto with one mirror */
+    /* In bins, for each mirror, each with the dispersion's sign for its side. */
+    double depth[2], width_before[2], width_after[2];
+    double dispersion[2]; /* d2 and d3, for the first mirror's side */
+    double bend_samples;
+    double depth_step_um; /* 0 without a distance */
+    char summary[1024];
+} fv_mirror_calibration;
+
+/* Finds the resampling and the dispersion from the unwrapped phase of the mirrors' fringes. *out is
+ * a copy of the first recording's settings with the result, which the caller destroys. */
+fv_status fv_calibrate_mirrors(const fv_mirrors *mirrors, fv_settings **out,
+                               fv_mirror_calibration *report, fv_error *e);
+
+#define FV_MAX_PSFS 64
+#define FV_PSF_POINTS 1024
+
+/* A mirror's peak: each figure is the median over its lines. Lengths are in bins of an unpadded
+ * FFT. The resampling is band-limited, so `interpolation` costs nothing here. */
+typedef struct fv_psf {
+    int lines;
+    double depth;
+    double width; /* in full, at half the peak's amplitude */
+    double peak_db;
+    double snr_db;                   /* the peak's power over the mean power of the noise */
+    double side_lobe_db;             /* the highest lobe near the main one, against the peak */
+    float profile_db[FV_PSF_POINTS]; /* one line, at even steps over all depths */
+} fv_psf;
+
+typedef struct fv_psfs {
+    const char *background; /* recorded, mean, rolling, none, file or high-pass */
+    int count;
+    fv_psf at[FV_MAX_PSFS]; /* the shallowest first */
+} fv_psfs;
+
+/* Measures the highest peak of lines from all over the recording. A mirror that was moved between
+ * lines or frames gives one entry for each depth. */
+fv_status fv_psf_measure(fv_recording *r, fv_psfs *out, fv_error *e);
+
+/* ---- Live input ------------------------------------------------------------------------------ */
+
+/* Threads of its own receive frames, keep the latest and record them all. The caller sees them
+ * through a window, which stands still until fv_live_advance moves it: to freeze, stop advancing.
+ *
+ * An endpoint is PORT (on loopback), ADDRESS:PORT or tcp://ADDRESS:PORT. */
+typedef struct fv_live fv_live;
+
+typedef struct fv_live_params {
+    const char *endpoint; /* where a ZeroMQ PULL socket binds; NULL reads standard input */
+    const char *record;   /* a new file for every frame as it came, or NULL */
+    /* Any thread calls this, if it is not NULL, when there is a frame or the input's end to advance
+     * to, and a few times a second while the counts change. */
+    void (*wake)(void *user);
+    void *user;
+} fv_live_params;
+
+/* Frames 0 to frames - 1 of fv_live_recording, oldest first. */
+typedef struct fv_live_window {
+    int64_t first;  /* frame 0's place in the whole input, for fv_job.first_frame */
+    int64_t frames; /* whole images only; 0 until the first has come */
+    bool moved;     /* the last image is new, and frames that were read earlier are stale */
+    bool ended;     /* the input has ended, and the window will not move again */
+} fv_live_window;
+
+typedef struct fv_live_counts {
+    int64_t received; /* whole frames; after fv_live_finish, shown + dropped */
+    int64_t shown;    /* frames of the images that were the window's last */
+    int64_t dropped;  /* passed over for newer ones; they are recorded all the same */
+    int64_t recorded;
+    int64_t rejected;   /* messages of the wrong size, and a pipe's unfinished last frame */
+    double lines_per_s; /* over about the last second; after fv_live_finish, over the whole input */
+    double latency_median_ms, latency_p99_ms; /* from arrival to fv_live_drawn; NaN before it */
+    bool ended; /* no more frames will come; the window may not yet be at the last */
+} fv_live_counts;
+
+/* `settings` give the layout, with `samples` and `lines` at the least. */
+fv_status fv_live_create(const fv_live_params *params, const fv_settings *settings, fv_live **out,
+                         fv_error *e);
+void fv_live_destroy(fv_live *l);
+
+/* Where it listens, with the port that the system chose for port 0; "" for standard input.
+ * Lifetime: borrowed from l. */
+const char *fv_live_endpoint(const fv_live *l);
+
+/* The window as a recording: shape, settings and fv_recording_read, which must not run during an
+ * advance. Its fv_info.frames is the most that the window can hold. Lifetime: borrowed from l. */
+fv_recording *fv_live_recording(fv_live *l);
+
+/* Moves the window to end at the newest image, for which it waits up to `timeout_s`. Always fills
+ * `out`. A failure of the input or the disk ends the input, and is given here and by finish. */
+fv_status fv_live_advance(fv_live *l, int frames_per_image, double timeout_s, fv_live_window *out,
+                          fv_error *e);
+
+/* Says that the window's last image is on screen. Only the first call after a move counts. */
+void fv_live_drawn(fv_live *l);
+
+fv_live_counts fv_live_count(fv_live *l); /* Threads: any */
+
+/* Takes what has already reached this machine, stops, and completes the recording. */
+fv_status fv_live_finish(fv_live *l, fv_error *e);
+
+/* ---- Sending --------------------------------------------------------------------------------- */
+
+typedef struct fv_send_params {
+    const char *endpoint; /* where a ZeroMQ PUSH socket connects; NULL writes standard output */
+    double lines_per_s;   /* 0 is as fast as the receiver takes them */
+    int64_t frames;       /* in all; the recording starts again as often as needed */
+} fv_send_params;
+
+/* Sends frames as fv_recording_read delivers them, and waits for a receiver that is absent or slow.
+ * `progress` is also called while it waits. */
+fv_status fv_send(fv_recording *r, const fv_send_params *params, fv_progress_fn *progress,
+                  void *user, fv_error *e);
+
+/* ---- Simulated samples with known answers ---------------------------------------------------- */
+
+/* What a pixel of the retina is. */
+typedef enum fv_phantom_label {
+    FV_PHANTOM_CLEAR,   /* nothing there, or too deep for the light */
+    FV_PHANTOM_TISSUE,  /* still */
+    FV_PHANTOM_PIGMENT, /* still: the brightest layer, FV_PHANTOM_PIGMENT_UM thick */
+    FV_PHANTOM_ARTERY,  /* its phase grows by FV_PHANTOM_ARTERY_RAD from a line to the next */
+    FV_PHANTOM_VEIN
+} fv_phantom_label;
+
+#define FV_PHANTOM_PIGMENT_UM 40.0
+#define FV_PHANTOM_ARTERY_RAD 1.0
+#define FV_PHANTOM_VEIN_RAD (-0.6)
+#define FV_PHANTOM_MAX_MIRRORS 4
+
+/* All zero is the sample of fv_phantom_open. */
+typedef struct fv_phantom {
+    int64_t places; /* across the sample, each of `repeats` frames; 0 for 128 */
+    int mirrors;    /* with any, the sample is these still mirrors and not the retina */
+    double mirror_depths[FV_PHANTOM_MAX_MIRRORS]; /* in bins; negative beyond zero delay */
+    double motion; /* a repeat lies up to this many bins from its place's first frame */
+    bool ideal;    /* an instrument with no chirp and no dispersion */
+    uint32_t seed; /* of speckle, noise and motion */
+} fv_phantom;
+
+/* Of `settings`, samples, lines and repeats shape the simulation. */
+fv_status fv_phantom_create(const fv_phantom *phantom, const fv_settings *settings,
+                            fv_recording **out, fv_error *e);
+
+/* Writes the spectra to `path`, as .npy if it ends so and else as headerless u16, and the settings
+ * that reconstruct them to PATH.fringeview.ini. Unless NULL, `labels_path` gets the
+ * fv_phantom_label of each pixel, as a u8 .npy of shape (places, depth, lines). */
+fv_status fv_phantom_write(const fv_phantom *phantom, const fv_settings *settings, const char *path,
+                           const char *labels_path, fv_progress_fn *progress, void *user,
+                           fv_error *e);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

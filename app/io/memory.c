@@ -1,5 +1,5 @@
 /* Frames in the caller's memory, as a recording. */
-#include "fringeview_live.h"
+#include "fringeview.h"
 
 #include "io/layout.h"
 #include "io/source.h"

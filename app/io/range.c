@@ -1,5 +1,5 @@
 /* The contrast of a picture, from its values. */
-#include "fringeview_files.h"
+#include "fringeview.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The simulation as a recording, and as files. */
 #include "core/platform.h"
 #include "core/shape.h"
-#include "fringeview_files.h"
+#include "fringeview.h"
 #include "io/source.h"
 #include "io/write/npy.h"
 #include "phantom/simulation.h"

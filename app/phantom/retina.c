@@ -3,7 +3,7 @@
 #include "phantom/retina.h"
 
 #include "core/error.h"
-#include "fringeview_phantom.h"
+#include "fringeview.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef FV_PHANTOM_SIMULATION_H
 #define FV_PHANTOM_SIMULATION_H
 
-#include "fringeview_phantom.h"
+#include "fringeview.h"
 
 typedef struct fv_simulation fv_simulation;
 

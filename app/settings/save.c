@@ -1,5 +1,5 @@
 /* Writing a settings file. */
-#include "fringeview_files.h"
+#include "fringeview.h"
 #include "settings/file.h"
 #include "settings/settings.h"
 

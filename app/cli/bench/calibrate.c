@@ -3,8 +3,7 @@
 #include "cli/bench/bench.h"
 #include "core/error.h"
 #include "core/platform.h"
-#include "fringeview_calibrate.h"
-#include "fringeview_phantom.h"
+#include "fringeview.h"
 
 #include <math.h>
 #include <stdlib.h>

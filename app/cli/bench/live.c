@@ -2,7 +2,7 @@
 #include "cli/bench/bench.h"
 #include "core/error.h"
 #include "core/platform.h"
-#include "fringeview_live.h"
+#include "fringeview.h"
 
 #include <jansson.h>
 #include <math.h>

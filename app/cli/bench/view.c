@@ -5,7 +5,7 @@
 #if FV_HAVE_VIEWER
 
 #include "core/platform.h"
-#include "fringeview_phantom.h"
+#include "fringeview.h"
 #include "view/loop.h"
 
 #include <jansson.h>

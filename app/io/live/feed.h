@@ -3,7 +3,7 @@
 #define FV_IO_LIVE_FEED_H
 
 #include "core/platform.h"
-#include "fringeview_live.h"
+#include "fringeview.h"
 #include "io/live/history.h"
 #include "io/live/inlet.h"
 #include "io/live/meters.h"

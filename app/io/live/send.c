@@ -1,5 +1,5 @@
 /* Plays a recording at an instrument's pace. */
-#include "fringeview_live.h"
+#include "fringeview.h"
 
 #include "core/platform.h"
 #include "io/live/history.h"

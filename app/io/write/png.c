@@ -1,5 +1,5 @@
 /* PNG pictures: any pixels, and an export's images in grey, one file each. */
-#include "fringeview_files.h"
+#include "fringeview.h"
 #include "io/write/format.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Self-calibration from start to end: pick lines, search, judge, and put the verdict in words. */
-#include "fringeview_calibrate.h"
+#include "fringeview.h"
 
 #include "recon/calibrate/judge.h"
 #include "recon/calibrate/result.h"

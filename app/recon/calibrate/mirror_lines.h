@@ -2,7 +2,7 @@
 #ifndef FV_RECON_CALIBRATE_MIRROR_LINES_H
 #define FV_RECON_CALIBRATE_MIRROR_LINES_H
 
-#include "fringeview_calibrate.h"
+#include "fringeview.h"
 
 typedef struct fv_mirror_lines {
     const char *name;       /* of the recording */

@@ -1,6 +1,6 @@
 #include "recon/calibrate/result.h"
 
-#include "fringeview_calibrate.h"
+#include "fringeview.h"
 #include "recon/tables.h"
 #include "settings/settings.h"
 

@@ -2,7 +2,7 @@
 #ifndef FV_VIEW_MODEL_CALIBRATION_H
 #define FV_VIEW_MODEL_CALIBRATION_H
 
-#include "fringeview_calibrate.h"
+#include "fringeview.h"
 #include "view/model/document.h"
 
 #define ALL_FRAMES (-1)

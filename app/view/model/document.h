@@ -3,7 +3,7 @@
 #ifndef FV_VIEW_MODEL_DOCUMENT_H
 #define FV_VIEW_MODEL_DOCUMENT_H
 
-#include "fringeview_live.h"
+#include "fringeview.h"
 #include "view/model/cache.h"
 #include "view/model/tuning.h"
 
