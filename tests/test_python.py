@@ -2,6 +2,8 @@
 
 import ctypes
 import inspect
+import io
+import itertools
 import multiprocessing
 import pickle
 import re
@@ -9,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,6 +86,14 @@ def test_an_array_may_lie_in_memory_in_any_way(form):
     np.testing.assert_allclose(reconstruct(form(RAW)), reconstruct(RAW), atol=0.01)
 
 
+def test_wide_whole_numbers_keep_their_values():
+    assert_array_equal(
+        reconstruct(RAW.astype(np.int64) << 4, shift=4), reconstruct(RAW.astype("i4"))
+    )
+    large = RAW.astype(np.uint64) << 30
+    assert_array_equal(reconstruct(large), reconstruct(large.astype(float)))
+
+
 def test_keywords_supply_the_axes_that_an_array_lacks():
     assert reconstruct(RAW[0, 0]).shape == (1, 64, 1)
     assert_array_equal(reconstruct(RAW[2]), reconstruct(RAW)[2:3])
@@ -111,11 +122,13 @@ def test_keywords_supply_the_axes_that_an_array_lacks():
         (RAW, {"background_lines": 20}, fringeview.DataError, "does not fit"),
         (RAW, {"frames": (2, 7)}, fringeview.DataError, "there are 0:6"),
         (RAW, {"average": 7}, fringeview.DataError, "an image takes 7 frames"),
-        (RAW[:0], {}, ValueError, "none of them empty"),
-        (RAW[None], {}, ValueError, "expected (samples)"),
-        (RAW[..., :8], {}, ValueError, "samples"),
+        (RAW, {"settings": {1: 2}}, ValueError, "unknown key '1'"),
+        (RAW[:0], {}, ValueError, "at least one line"),
+        (RAW[None], {}, ValueError, "raw.reshape(-1, *raw.shape[-2:])"),
+        (RAW.T, {}, ValueError, "put the samples last"),
+        (RAW.tobytes(), {}, ValueError, "numpy.frombuffer"),
         (RAW * 1j, {}, ValueError, "real numbers"),
-        ("scan.raw", {}, ValueError, "real numbers"),
+        ("scan.raw", {}, ValueError, "fringeview.open(path)"),
     ],
 )
 def test_errors_are_exceptions_that_name_the_cause(raw, keywords, error, words):
@@ -129,9 +142,19 @@ def test_an_exception_has_the_message_of_the_program(fv, tmp_path):
     with pytest.raises(fringeview.FileError) as caught:
         fringeview.open(tmp_path / "missing.raw")
     assert fv("info", tmp_path / "missing.raw", status=1).stderr == f"fringeview: {caught.value}\n"
-    for nothing in ([], ""):
-        with pytest.raises(fringeview.ArgumentError):
-            fringeview.open(nothing)
+
+
+@pytest.mark.parametrize("path", [[], "", 5, RAW, ["scan.npy", None], io.BytesIO(b"scan.npy")])
+def test_what_is_no_path_is_refused(path):
+    with pytest.raises(fringeview.ArgumentError, match="expected a file's or a folder's name"):
+        fringeview.open(path)
+
+
+def test_a_notice_is_logged_once(scan, caplog):
+    scan.write_bytes(scan.read_bytes()[:-10])
+    for _ in range(3):
+        fringeview.open(scan)
+    assert len(caplog.records) == 1
 
 
 def test_a_changed_curve_is_never_answered_from_memory(tmp_path):
@@ -162,29 +185,46 @@ def test_settings_are_a_mapping_that_survives_a_file_and_a_pickle(tmp_path):
     assert "rolling_width" in fringeview.Settings.__doc__
 
 
+def test_a_recording_is_indexed_like_an_array(scan):
+    recording = fringeview.open(scan)
+    parts = [2, np.int64(-1), np.s_[1:5:2], np.s_[::-1], np.s_[4:2], ..., None, True, [4, 0, 4]]
+    parts += [[[1], [3]], np.arange(6) % 2 == 0, RAW[..., 0] > 2000, RAW[0] > 2000]
+    for count in range(4):
+        for index in itertools.product(parts, repeat=count):
+            try:
+                expected = RAW[index]
+            except IndexError:
+                with pytest.raises(IndexError):
+                    recording[index]
+            else:
+                assert_array_equal(recording[index], expected, str(index), strict=True)
+    assert_array_equal(list(recording), RAW)
+    assert (recording.size, recording.nbytes) == (RAW.size, RAW.nbytes)
+
+
 @pytest.mark.parametrize(
-    "index",
-    [
-        2,
-        -1,
-        np.int64(3),
-        (),
-        np.s_[1:5:2],
-        np.s_[::-1],
-        np.s_[4:2],
-        np.s_[1, 2:5],
-        np.s_[..., 7],
-        np.s_[None, 1],
-        np.s_[:, 3, ::2],
-        [4, 0, 4],
-        ([1, 2], [3, 4]),
-        np.arange(6) % 2 == 0,
-        RAW[..., 0] > 2000,
-        True,
-    ],
+    "index", [np.s_[:, 3], np.s_[..., 7], np.s_[:, [1, 2]], np.s_[[*range(99)], 1]]
 )
-def test_a_recording_is_indexed_like_an_array(scan, index):
-    assert_array_equal(fringeview.open(scan)[index], RAW[index], strict=True)
+def test_a_cut_through_all_frames_does_not_hold_them_all(tmp_path, index):
+    np.save(tmp_path / "long.npy", np.tile(RAW, (20, 4, 1)))
+    recording = fringeview.open(tmp_path / "long.npy")
+    tracemalloc.start()
+    recording[index]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < recording.nbytes / 10
+
+
+def test_a_closed_recording_holds_no_file(scan):
+    def is_open():
+        return any(link.resolve() == scan for link in Path("/proc/self/fd").iterdir())
+
+    with fringeview.open(scan) as recording:
+        recording[0]
+        assert is_open()
+    assert not is_open() and recording.shape == RAW.shape
+    with pytest.raises(ValueError, match="is closed"):
+        recording[0]
 
 
 def test_a_recording_reads_only_the_frames_that_are_named(scan, caplog):

@@ -69,7 +69,9 @@ def test_a_worker_that_finds_other_data_says_so(client, scan):
         lazy.compute()
 
 
-@pytest.mark.parametrize("keywords", [{"chunk_images": 0}, {"skip_bad": True}])
+@pytest.mark.parametrize(
+    "keywords", [{"chunk_images": 0}, {"chunk_images": "2"}, {"skip_bad": True}]
+)
 def test_what_cannot_be_chunked_is_refused(scan, keywords):
     with pytest.raises(fringeview.ArgumentError, match=next(iter(keywords))):
         fringeview.open(scan).to_dask(**keywords)

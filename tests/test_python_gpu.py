@@ -1,5 +1,7 @@
 """PyTorch and CuPy arrays, which stay on the GPU and on their stream."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -121,6 +123,31 @@ def test_only_the_result_is_allocated(cuda):
     assert torch.cuda.memory_allocated() == before - RAW.nbytes
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("place", ["cpu", "cuda"])
+def test_a_tensor_may_require_a_gradient(cuda, place):
+    raw = pytest.importorskip("torch").from_numpy(RAW).float().to(place)
+    assert fringeview.reconstruct(raw.clone().requires_grad_()).equal(fringeview.reconstruct(raw))
+
+
+def test_calibrate_takes_an_array_on_the_gpu(gpu):
+    raw = fringeview.open(lines=128)[0]
+    found = fringeview.calibrate(gpu.upload(raw))
+    assert found.sharpness_after > found.sharpness_before and found == fringeview.calibrate(raw)
+
+
+def test_threads_on_their_own_streams_do_not_mix(gpu):
+    raw = gpu.upload(RAW)
+
+    def job(d2):
+        with gpu.on_new_stream():
+            return gpu.download(fringeview.reconstruct(raw, dispersion=(d2 % 3, 0)))
+
+    expected = [job(d2) for d2 in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(list(pool.map(job, range(24))), expected)
+
+
 def test_a_tensor_on_the_host_gives_one():
     torch = pytest.importorskip("torch")
     images = fringeview.reconstruct(torch.from_numpy(RAW), backend="cpu")
@@ -144,4 +171,4 @@ def test_a_capsule_is_read_as_numpy_wrote_it():
     for array, contiguous in ((RAW[1:], True), (RAW[:, :1][:1], True), (RAW[..., 1:], False)):
         view = fringeview._dlpack.view(array, None)
         assert (view.address, view.sizes) == (array.ctypes.data, array.shape)
-        assert (view.dtype, view.itemsize, view.contiguous) == ("int16", 2, contiguous)
+        assert (view.dtype, view.contiguous) == ("int16", contiguous)

@@ -44,8 +44,10 @@ def _open(study: _Study) -> Recording:
 
 
 def to_dask(recording: Recording, settings: Settings, chunk_images: int | None) -> dask.array.Array:
-    if chunk_images is not None and not (chunk_images >= 1 and chunk_images % 1 == 0):
-        raise ArgumentError(f"chunk_images is {chunk_images}; expected a whole number from 1 up")
+    if chunk_images is not None and not (
+        isinstance(chunk_images, int | np.integer) and chunk_images > 0
+    ):
+        raise ArgumentError(f"chunk_images is {chunk_images!r}; expected a whole number from 1 up")
     shape = recording._reader.shape
     # The client only needs the sizes, and may have no GPU.
     with borrow(shape, Settings(settings, backend="cpu", fft=None, threads=1)) as engine:

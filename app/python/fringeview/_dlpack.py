@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 CUDA, CUDA_MANAGED = 2, 13
-_LEGACY_STREAM = 1  # DLPack forbids 0, by which CUDA means this one
+NO_WAIT = -1  # in place of a stream
 
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 
@@ -38,7 +38,6 @@ class Tensor:
     address: int
     sizes: tuple[int, ...]
     dtype: str
-    itemsize: int
     contiguous: bool
 
 
@@ -52,8 +51,7 @@ def _is_contiguous(sizes: tuple[int, ...], strides: list[int]) -> bool:
 
 
 def view(array: Any, stream: int | None) -> Tensor:
-    """The array's owner makes `stream` wait for the work that fills it."""
-    capsule = array.__dlpack__(stream=_LEGACY_STREAM if stream == 0 else stream)
+    capsule = array.__dlpack__(stream=stream)
     tensor = _open_capsule(capsule, b"dltensor").contents
     sizes = tuple(tensor.shape[: tensor.ndim])
     return Tensor(
@@ -61,6 +59,5 @@ def view(array: Any, stream: int | None) -> Tensor:
         (tensor.data or 0) + tensor.byte_offset,
         sizes,
         f"{_KINDS.get(tensor.code, 'opaque')}{tensor.bits * tensor.lanes}",
-        tensor.bits // 8,
         not tensor.strides or _is_contiguous(sizes, tensor.strides[: tensor.ndim]),
     )

@@ -1,6 +1,7 @@
 """How an array of any kind divides into frames."""
 
 import math
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,17 +35,35 @@ class Shape(NamedTuple):
     dtype: str
 
     def native(self) -> native.fv_shape:
-        return native.fv_shape(*self[:3], DTYPES.index(self.dtype))
+        sizes = (min(size, 2**31 - 1) for size in self[:3])  # ctypes would wrap them round
+        return native.fv_shape(*sizes, DTYPES.index(self.dtype))
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.samples * (self.background_lines + self.lines) * np.dtype(self.dtype).itemsize
+
+
+def _readable_type(array: NDArray[Any]) -> str:
+    """The type of the library's that keeps every value, and whole numbers whole if it can."""
+    name, int32 = array.dtype.name, np.iinfo(np.int32)
+    if name in DTYPES:
+        return name
+    if array.dtype.kind == "f":
+        return "float32" if name == "float16" else "float64"
+    fits = int32.min <= int(array.min(initial=0)) and int(array.max(initial=0)) <= int32.max
+    return "int32" if fits else "float64"
 
 
 def host_array(raw: Any) -> NDArray[Any]:
     """A copy only if the library cannot read the array as it lies."""
+    if isinstance(raw, str | os.PathLike):
+        raise ArgumentError("raw is a path; pass fringeview.open(path), or an array of spectra")
+    if isinstance(raw, bytes | bytearray):
+        raise ArgumentError("raw is bytes of no type; pass numpy.frombuffer(raw, numpy.uint16)")
     array = np.asarray(raw)
     if array.dtype.kind not in "iuf":
         raise ArgumentError(f"raw has the type {array.dtype}; expected spectra of real numbers")
-    name = array.dtype.name
-    wider = {"int8": "int16", "float16": "float32"}.get(name, "float64")
-    return np.require(array, name if name in DTYPES else wider, ["C_CONTIGUOUS", "ALIGNED"])
+    return np.require(array, _readable_type(array), ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def steps_of(settings: Settings) -> list[str]:
@@ -63,13 +82,24 @@ def steps_of(settings: Settings) -> list[str]:
     return [keyword_of(key) for key in keys]
 
 
+def _check_axes(sizes: tuple[int, ...]) -> None:
+    if len(sizes) > 3:
+        remedy = "join the first axes, as in raw.reshape(-1, *raw.shape[-2:])"
+    elif not sizes or 0 in sizes:
+        remedy = "give at least one line"
+    elif len(sizes) > 1 and sizes[-1] < native.MIN_SAMPLES:
+        remedy = f"put the samples last, at least {native.MIN_SAMPLES} of them"
+    else:
+        return
+    raise ArgumentError(
+        f"raw has the shape {sizes}, and not (samples), (lines, samples) or "
+        f"(frames, lines, samples); {remedy}"
+    )
+
+
 def divide(sizes: tuple[int, ...], dtype: str, settings: Settings) -> tuple[int, Shape]:
     """The frames in an array and their shape. Keywords supply the axes that the array lacks."""
-    if not 1 <= len(sizes) <= 3 or 0 in sizes or max(sizes) >= 2**31:
-        raise ArgumentError(
-            f"raw has the shape {sizes}; expected (samples), (lines, samples) or "
-            "(frames, lines, samples), none of them empty"
-        )
+    _check_axes(sizes)
     if TYPES.get(settings.get("type", ""), None if "type" in settings else dtype) != dtype:
         raise ArgumentError(f"type is {settings['type']}, but raw is {dtype}; give type=None")
     channels, background = settings.get("channels", 1), settings.get("background_lines", 0)

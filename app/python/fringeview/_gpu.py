@@ -4,45 +4,67 @@ The work is queued on the library's current stream, and the result comes from it
 reconstruction is then ordered, and its memory reused, like any of that library's own operations.
 """
 
+import functools
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _dlpack as dlpack
 from . import _native as native
 from ._engine import borrow
 from ._errors import ArgumentError
-from ._frames import DTYPES, divide, span_of, steps_of
+from ._frames import DTYPES, Shape, divide, span_of, steps_of
 from ._settings import Settings
 
 
-class _Owner(NamedTuple):
-    device: Callable[[int], AbstractContextManager[object]]
-    stream: Callable[[], int]
-    empty: Callable[[tuple[int, int, int], str], Any]
-    pack: Callable[[], Any]
-    to_host: Callable[[], Any]
+class _Torch:
+    def __init__(self, torch: Any, array: Any) -> None:
+        self._torch = torch
+        self.array = array.detach() if array.requires_grad else array
+        self.on_device = torch.cuda.device
+
+    def stream(self, device: int) -> int:
+        return int(self._torch.cuda.current_stream(device).cuda_stream)
+
+    def empty(self, sizes: tuple[int, int, int], dtype: str) -> tuple[Any, int]:
+        made = self.array.new_empty(sizes, dtype=getattr(self._torch, dtype))
+        return made, made.data_ptr()
+
+    def packed(self) -> Any:
+        return self.array.contiguous()
+
+    def on_host(self) -> Any:
+        return self.array.cpu()
 
 
-def _owner_of(raw: Any) -> _Owner:
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch and isinstance(raw, torch.Tensor):
-        return _Owner(
-            torch.cuda.device,
-            lambda: torch.cuda.current_stream(raw.device).cuda_stream,
-            lambda sizes, dtype: raw.new_empty(sizes, dtype=getattr(torch, dtype)),
-            raw.contiguous,
-            raw.cpu,
-        )
-    if cupy and isinstance(raw, cupy.ndarray):
-        return _Owner(
-            cupy.cuda.Device,
-            lambda: cupy.cuda.get_current_stream().ptr,
-            cupy.empty,
-            lambda: cupy.ascontiguousarray(raw),
-            raw.get,
-        )
+class _CuPy:
+    def __init__(self, cupy: Any, array: Any) -> None:
+        self._cupy = cupy
+        self.array = array
+        self.on_device = cupy.cuda.Device
+
+    def stream(self, device: int) -> int:
+        return int(self._cupy.cuda.get_current_stream().ptr)
+
+    def empty(self, sizes: tuple[int, int, int], dtype: str) -> tuple[Any, int]:
+        made = self._cupy.empty(sizes, dtype)
+        return made, made.data.ptr
+
+    def packed(self) -> Any:
+        return self._cupy.ascontiguousarray(self.array)
+
+    def on_host(self) -> Any:
+        return self.array.get()
+
+
+def _is_tensor(raw: Any) -> bool:
+    return "torch" in sys.modules and isinstance(raw, sys.modules["torch"].Tensor)
+
+
+def _owner_of(raw: Any) -> _Torch | _CuPy:
+    if _is_tensor(raw):
+        return _Torch(sys.modules["torch"], raw)
+    if "cupy" in sys.modules and isinstance(raw, sys.modules["cupy"].ndarray):
+        return _CuPy(sys.modules["cupy"], raw)
     raise ArgumentError(
         f"raw is a {type(raw).__name__} on the GPU; wrap it with torch.from_dlpack or "
         "cupy.from_dlpack, which copy nothing"
@@ -58,10 +80,18 @@ def device_of(raw: Any) -> int | None:
 
 
 def to_host(raw: Any) -> Any:
-    return raw if device_of(raw) is None else _owner_of(raw).to_host()
+    """What NumPy can take."""
+    return _owner_of(raw).on_host() if _is_tensor(raw) or device_of(raw) is not None else raw
 
 
-def _on_cuda(settings: Settings) -> Settings:
+def like(raw: Any, images: Any) -> Any:
+    """Host images as a tensor, if raw was one."""
+    return sys.modules["torch"].from_numpy(images) if _is_tensor(raw) else images
+
+
+# A frame takes the GPU less time than this takes Python, and a loop asks the same each time.
+@functools.lru_cache(maxsize=16)
+def _check(sizes: tuple[int, ...], dtype: str, settings: Settings) -> tuple[int, Shape, Settings]:
     if steps := steps_of(settings):
         raise ArgumentError(
             f"{steps[0]} is applied on the host, and raw is on the GPU; do that step on the array, "
@@ -69,38 +99,31 @@ def _on_cuda(settings: Settings) -> Settings:
         )
     if settings.get("backend") == "cpu":
         raise ArgumentError("backend is cpu, but raw is on the GPU; copy it to the host first")
-    return Settings(settings, backend="cuda")
+    if dtype not in DTYPES:
+        raise ArgumentError(f"raw is {dtype}; convert it to one of {', '.join(DTYPES)}")
+    return *divide(sizes, dtype, settings), Settings(settings, backend="cuda")
 
 
 def reconstruct(raw: Any, device: int, settings: Settings) -> Any:
-    owner, settings = _owner_of(raw), _on_cuda(settings)
-    with owner.device(device):
-        stream = owner.stream()
-        spectra = dlpack.view(raw, stream)
+    owner = _owner_of(raw)
+    with owner.on_device(device):
+        # The job joins the owner's own stream, which need not wait for itself.
+        spectra = dlpack.view(owner.array, dlpack.NO_WAIT)
+        frames, shape, settings = _check(spectra.sizes, spectra.dtype, settings)
         if not spectra.contiguous:
-            spectra = dlpack.view(owner.pack(), stream)
-        if spectra.dtype not in DTYPES:
-            raise ArgumentError(f"raw is {spectra.dtype}; convert it to one of {', '.join(DTYPES)}")
-        frames, shape = divide(spectra.sizes, spectra.dtype, settings)
-        frame_bytes = shape.samples * (shape.background_lines + shape.lines) * spectra.itemsize
+            spectra = dlpack.view(owner.packed(), dlpack.NO_WAIT)
         with borrow(shape, settings, device) as engine:
             span = span_of(frames, engine.frames_per_image, settings)
-            images = owner.empty((len(span), engine.lines, engine.depth), engine.dtype)
+            images, address = owner.empty((len(span), engine.lines, engine.depth), engine.dtype)
             job = native.fv_job(
-                raw=spectra.address + span.start * frame_bytes,
-                image=dlpack.view(images, stream).address,
+                raw=spectra.address + span.start * shape.frame_bytes,
+                image=address,
                 images=len(span),
                 first_frame=span.start,
                 order=native.ORDER_LINES,
                 raw_on_device=True,
                 image_on_device=True,
-                stream=stream,
+                stream=owner.stream(device),
             )
             engine.process(job)
     return images.swapaxes(1, 2)
-
-
-def like(raw: Any, images: Any) -> Any:
-    """Host images as a tensor, if raw was one."""
-    torch = sys.modules.get("torch")
-    return torch.from_numpy(images) if torch and isinstance(raw, torch.Tensor) else images

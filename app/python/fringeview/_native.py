@@ -1,9 +1,11 @@
 """libfringeview through ctypes, which releases the GIL for the length of every call.
 
-Each structure is named after the one of fringeview.h that it mirrors, and a test compares them.
+Each structure and constant is named after the one of fringeview.h that it mirrors, and a test
+compares them.
 """
 
 import ctypes
+import functools
 import logging
 from ctypes import POINTER, c_bool, c_char, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
@@ -15,7 +17,7 @@ log = logging.getLogger("fringeview")
 OPTION_FLAG, OPTION_INTEGER, OPTION_REAL, OPTION_CHOICE, OPTION_SPAN = range(5)
 OPTION_PAIR, OPTION_LIST, OPTION_TEXT, OPTION_CURVE = range(5, 9)
 GROUP_LAYOUT = 1
-BACKEND_CPU = 0
+MIN_SAMPLES = 16
 OUTPUT_COMPLEX = 2
 ORDER_ROWS, ORDER_LINES = range(2)
 
@@ -158,8 +160,14 @@ def text(utf8: bytes) -> str:
     return utf8.decode(errors="replace")
 
 
+@functools.lru_cache(maxsize=256)
+def _log_once(message: bytes) -> None:
+    """A loop over arrays or chunks would repeat a notice, such as the fall-back to the CPU."""
+    log.warning("%s", text(message))
+
+
 lib = _load()
-log_notice = _NOTICE(lambda _, message: log.warning("%s", text(message)))
+log_notice = _NOTICE(lambda _, message: _log_once(message))
 
 
 def call(name: str, *arguments: object) -> None:

@@ -49,7 +49,7 @@ OPTIONS = _read_table()
 
 
 def key_of(keyword: str) -> str:
-    return keyword.replace("_", "-")
+    return str(keyword).replace("_", "-")
 
 
 def keyword_of(key: str) -> str:

@@ -53,18 +53,15 @@ class Reader:
         """Whole frames, background lines included."""
         samples, lines, background_lines, dtype = self.shape
         raw = np.empty((count, background_lines + lines, samples), dtype)
-        if count:
-            native.call("fv_recording_read", self.handle, first, count, raw.ctypes.data)
+        native.call("fv_recording_read", self.handle, first, count, raw.ctypes.data)
         return raw
 
     def reconstruct(self, settings: Settings, span: range | None = None) -> NDArray[Any]:
         """Reads a batch at a time, so that only the result takes memory in proportion."""
-        samples, lines, background_lines, dtype = self.shape
-        frame_bytes = samples * (background_lines + lines) * np.dtype(dtype).itemsize
         with borrow(self.shape, settings) as engine:
             span = span or span_of(self.frames, engine.frames_per_image, settings)
             images = engine.empty(len(span))
-            batch = max(_BATCH_BYTES // (frame_bytes * span.step), 1)
+            batch = max(_BATCH_BYTES // (self.shape.frame_bytes * span.step), 1)
             for at in range(0, len(span), batch):
                 part = images[at : at + batch]
                 engine.process_host(self.read(span[at], len(part) * span.step), span[at], part)

@@ -51,4 +51,4 @@ def reconstruct(raw: Any, settings: SettingsLike = None, **keywords: Value) -> A
     merged, device = Settings(settings, **keywords), gpu.device_of(raw)
     if device is not None:
         return gpu.reconstruct(raw, device, merged)
-    return gpu.like(raw, _reconstruct_host(host_array(raw), merged))
+    return gpu.like(raw, _reconstruct_host(host_array(gpu.to_host(raw)), merged))

@@ -1,7 +1,9 @@
 """A recording on disk, read only where it is indexed."""
 
-import operator
+import io
+import math
 import os
+import reprlib
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import ArgumentError
+from ._indexing import frame_number, take
 from ._options import OPTIONS, Kept, Path, Value
 from ._reader import Reader
 from ._settings import Settings, SettingsLike, changes_of, merge, without_layout
@@ -25,42 +28,51 @@ class Recording:
     """
 
     ndim = 3
+    shape: tuple[int, int, int]
+    dtype: np.dtype[Any]
+    format: str
+    guessed: tuple[str, ...]  # the keywords whose values were guessed from the data
+    settings: Settings  # what the files and `open` say, less the layout, which indexing applies
 
     def __init__(self, paths: Iterable[Path], settings: Settings) -> None:
         self.paths = tuple(os.path.join(os.getcwd(), os.fsdecode(path)) for path in paths)
         self._given = settings
-        self._opened = Reader.of_files(self.paths, settings)
+        reader = Reader.of_files(self.paths, settings)
+        self._opened: Reader | None = reader
+        self.shape = reader.frames, reader.shape.lines, reader.shape.samples
+        self.dtype = np.dtype(reader.shape.dtype)
+        self.format, self.guessed = reader.format, reader.guessed
+        self.settings = without_layout(reader.settings)
 
     @property
     def _reader(self) -> Reader:
-        if self._opened.process_id != os.getpid():  # a fork shares the parent's file positions
-            self._opened = Reader.of_files(self.paths, self._given)
-        return self._opened
+        reader = self._opened
+        if reader is None:
+            raise ArgumentError(f"{self} is closed; open it again")
+        if reader.process_id != os.getpid():  # a fork shares the parent's file positions
+            reader = self._opened = Reader.of_files(self.paths, self._given)
+        return reader
+
+    def close(self) -> None:
+        """Closes the files, once no thread reads them. So does the end of the last reference."""
+        self._opened = None
+
+    def __enter__(self) -> "Recording":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     @property
-    def shape(self) -> tuple[int, int, int]:
-        return self._opened.frames, self._opened.shape.lines, self._opened.shape.samples
+    def size(self) -> int:
+        return math.prod(self.shape)
 
     @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._opened.shape.dtype)
-
-    @property
-    def format(self) -> str:
-        return self._opened.format
-
-    @property
-    def guessed(self) -> tuple[str, ...]:
-        """The keywords whose values were guessed from the data."""
-        return self._opened.guessed
-
-    @property
-    def settings(self) -> Settings:
-        """What the files and `open` say about reconstructing. Indexing has applied the layout."""
-        return without_layout(self._opened.settings)
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
 
     def __len__(self) -> int:
-        return self._opened.frames
+        return self.shape[0]
 
     def __repr__(self) -> str:
         name = self.paths[0] if self.paths else "built in"
@@ -69,37 +81,16 @@ class Recording:
     def __reduce__(self) -> tuple[type["Recording"], tuple[tuple[str, ...], Settings]]:
         return Recording, (self.paths, self._given)
 
-    def _frame(self, frame: int) -> NDArray[Any]:
-        if not -len(self) <= frame < len(self):
-            raise IndexError(f"frame {frame} is not among the recording's {len(self)} frames")
-        whole: NDArray[Any] = self._reader.read(frame % len(self), 1)[0]
-        return whole
-
-    def _scan_lines(self, frames: Iterable[int]) -> NDArray[Any]:
-        frames = list(frames)
-        raw = np.empty((len(frames), *self.shape[1:]), self.dtype)
-        for into, frame in zip(raw, frames, strict=True):
-            into[...] = self._frame(frame)[-len(into) :]
-        return raw
+    def _scan_lines(self, frame: int) -> NDArray[Any]:
+        return self._reader.read(frame, 1)[0, -self.shape[1] :]
 
     def background_lines(self, frame: int) -> NDArray[Any]:
         """The lines, if any, that the instrument recorded as this frame's background."""
-        return self._frame(frame)[: self._opened.shape.background_lines]
+        return self._reader.read(frame_number(frame, len(self)), 1)[0, : -self.shape[1]].copy()
 
     def __getitem__(self, index: Any) -> NDArray[Any]:
-        first, *rest = index if isinstance(index, tuple) and index else (index,)
-        is_mask = np.asarray(first).dtype == bool
-        if first is Ellipsis or first is None or (is_mask and np.ndim(first) != 1):
-            return self._scan_lines(range(len(self)))[index]  # type: ignore[no-any-return]
-        frames: Iterable[int]
-        if isinstance(first, slice):
-            frames, first = range(len(self))[first], slice(None)
-        elif np.ndim(first) == 0:
-            frames, first = [operator.index(first)], 0
-        else:
-            named = np.arange(len(self))[first]
-            frames, first = named.ravel().tolist(), np.arange(named.size).reshape(named.shape)
-        return self._scan_lines(frames)[(first, *rest)]  # type: ignore[no-any-return]
+        spectra: NDArray[Any] = take(self._scan_lines, self.shape, self.dtype, index)
+        return spectra
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return (self[frame] for frame in range(len(self)))
@@ -111,7 +102,7 @@ class Recording:
 
     def _is_for_the_reader(self, key: str, kept: Kept | None) -> bool:
         """Besides the layout, a reader crops curves and supplies a recorded background."""
-        crops_it = isinstance(kept, bytes) and "crop_samples" in self._opened.settings
+        crops_it = isinstance(kept, bytes) and "crop_samples" in self._reader.settings
         return OPTIONS[key].is_layout or crops_it or kept == "recorded"
 
     def _under(
@@ -141,9 +132,24 @@ class Recording:
 
         Each worker reads its chunks from the files itself, and uses its GPU if it has one.
         """
-        from ._dask import to_dask
+        try:
+            from ._dask import to_dask
+        except ModuleNotFoundError as error:
+            error.msg += '; to_dask needs pip install "dask[array,distributed]"'
+            raise
 
         return to_dask(*self._under(settings, keywords), chunk_images)
+
+
+def _paths_of(path: object) -> list[Path]:
+    paths: list[Any] = [path]
+    if isinstance(path, Iterable) and not isinstance(path, str | bytes | io.IOBase):
+        paths = [*path]
+    if not paths or not all(isinstance(each, str | bytes | os.PathLike) and each for each in paths):
+        raise ArgumentError(
+            f"path is {reprlib.repr(path)}; expected a file's or a folder's name, or a list of them"
+        )
+    return paths
 
 
 def open(
@@ -153,9 +159,4 @@ def open(
 
     The keywords are the flags, as `Settings` lists them, and override what the files say.
     """
-    paths = (
-        [] if path is None else [path] if isinstance(path, str | bytes | os.PathLike) else [*path]
-    )
-    if path is not None and not (paths and all(paths)):
-        raise ArgumentError(f"path is {path!r}; expected a file, a folder or a list of files")
-    return Recording(paths, Settings(settings, **keywords))
+    return Recording([] if path is None else _paths_of(path), Settings(settings, **keywords))

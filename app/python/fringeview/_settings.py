@@ -119,10 +119,11 @@ class Settings(Mapping[str, Any]):
         return settings
 
     def __getitem__(self, keyword: str) -> Any:
-        for key, kept in self._items:
-            if key == key_of(keyword):
-                return restore(key, kept)
-        raise KeyError(keyword)
+        key = key_of(keyword)
+        kept = dict(self._items).get(key)
+        if kept is None:
+            raise KeyError(keyword)
+        return restore(key, kept)
 
     def __iter__(self) -> Iterator[str]:
         return (keyword_of(key) for key, _ in self._items)
