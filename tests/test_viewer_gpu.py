@@ -52,4 +52,5 @@ def test_with_no_visible_device_the_cpu_computes(tmp_path):
 
 
 def test_doctor_sees_sharing_work(fv):
-    assert "works" in fv("doctor").stdout.split("headless\n")[-1]
+    text = fv("doctor", "--headless").stdout
+    assert "works" in text and "window" not in text

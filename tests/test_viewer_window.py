@@ -97,3 +97,8 @@ def test_a_window_registers_its_buffer_once(tmp_path, display, export, cuda):
     assert (shown["backend"], shown["fft"], shown["frame"]) == ("cuda", "cufft", 23)
     assert shown["interop"] and shown["registrations"] == 1 and shown["draws"] > 1000
     shown.assert_bscan(export(name, "--dispersion", "0.5,0")[23])
+
+
+def test_doctor_tries_the_window_and_no_second_context(fv, display):
+    text = fv("doctor", env=display).stdout
+    assert "in a window" in text and text.count("renderer") == 1

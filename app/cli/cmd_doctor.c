@@ -64,7 +64,7 @@ static void ignore(void *user, const event *happened)
 }
 
 /* Starts as the viewer does, which writes into the shared buffer by CUDA and reads it by GL. */
-static fv_status examine_gl(const cli_args *args, bool headless, fv_error *e)
+static fv_status examine_gl(const cli_args *args, bool headless, bool *started, fv_error *e)
 {
     surface_params params = {headless, .hidden = true, .width = 64, .height = 64, .handle = ignore};
     FV_TRY(mailbox_create(NULL, &params.mailbox, e));
@@ -73,7 +73,8 @@ static fv_status examine_gl(const cli_args *args, bool headless, fv_error *e)
     fv_error problem;
     const fv_status status =
         stage_create(&s, &params, args->settings, INTEROP_AUTO, FV_MIN_SAMPLES, &problem);
-    if (s.surface) {
+    *started = s.surface != NULL;
+    if (*started) {
         print_row("renderer", "%s", gl_text(GL_RENDERER));
         print_row("version", "%s, %s", gl_text(GL_VERSION), gl_text(GL_VENDOR));
         print_row("sharing", "%s", s.pixels.shared ? "works" : "does not work");
@@ -96,8 +97,11 @@ static fv_status run(const cli_args *args, fv_error *e)
     printf("fringeview %s, %d CPU threads\n", fv_version(), fv_cpu_count());
     examine_cuda();
 #if FV_HAVE_VIEWER
-    FV_TRY(examine_gl(args, false, e));
-    return examine_gl(args, true, e);
+    /* One context only: once CUDA has met a window's, it no longer finds a headless one's GPU. */
+    bool started = false;
+    if (cli_number(args, "headless") == 0)
+        FV_TRY(examine_gl(args, false, &started, e));
+    return started ? FV_OK : examine_gl(args, true, &started, e);
 #else
     (void)args, (void)e;
     puts("OpenGL");
@@ -106,9 +110,15 @@ static fv_status run(const cli_args *args, fv_error *e)
 #endif
 }
 
+static const fv_option options[] = {
+    {"headless", FV_OPTION_FLAG, "", "try OpenGL without a window, even if there is a display"},
+    {0},
+};
+
 const cli_command cli_doctor = {
     .name = "doctor",
-    .usage = "",
+    .usage = "[--headless]",
     .summary = "Try CUDA, OpenGL and sharing between them, and give the cure for what fails.",
+    .options = options,
     .run = run,
 };
