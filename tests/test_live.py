@@ -160,13 +160,26 @@ def test_a_message_of_the_wrong_size_is_counted_and_skipped(lab):
 
 def test_a_message_past_the_limit_is_refused(lab):
     endpoint = lab.listen(*LAYOUT)
+    assert lab.send(endpoint).wait(120) == 0
+    wait_for(lambda: "a sender left" in lab.log(running=True))
     with zmq_socket("PUSH") as push:
         push.connect(endpoint)
         push.send(bytes((64 << 20) + 1))
-        wait_for(lambda: f"refused for a message over {64 << 20} bytes" in lab.log(running=True))
+        wait_for(lambda: "refused for a message over 64 MiB (2 so far)" in lab.log(running=True))
     assert lab.send(endpoint).wait(120) == 0
     counts = lab.end(signal.SIGINT)
-    assert (counts["received"], counts["rejected"]) == (40, 0)
+    assert (counts["received"], counts["rejected"]) == (80, 0)
+    assert "not as a ZeroMQ PUSH socket" not in lab.log()
+
+
+def test_a_sender_of_the_wrong_kind_is_named(lab):
+    endpoint = lab.listen(*LAYOUT)
+    with zmq_socket("PUB") as publisher:
+        publisher.connect(endpoint)
+        wait_for(lambda: "not as a ZeroMQ PUSH socket" in lab.log(running=True))
+    assert "a sender left" not in lab.log()
+    assert lab.send(endpoint).wait(120) == 0
+    assert lab.end(signal.SIGINT)["received"] == 40
 
 
 def test_a_sender_that_dies_and_comes_back_is_picked_up(lab):
@@ -230,9 +243,18 @@ def test_a_full_disk_is_an_error_that_keeps_the_whole_frames(lab, export):
 
 def test_with_no_frame_nothing_is_recorded(lab, tmp_path):
     lab.listen(*LAYOUT, "--record", "live.raw")
+    wait_for(lambda: not [*tmp_path.glob(".*.part")])  # so a kill leaves nothing either
     counts = lab.end(signal.SIGINT)
     assert counts["received"] == 0 and counts["latency_ms"]["p99"] is None
-    assert not [path for path in tmp_path.iterdir() if "live" in path.name or ".part" in path.name]
+    assert not [*tmp_path.glob("live*")]
+
+
+def test_a_name_that_is_taken_before_the_first_frame_is_not_replaced(lab, tmp_path):
+    endpoint = lab.listen(*LAYOUT, "--record", "live.raw")
+    (tmp_path / "live.raw").write_text("another session")
+    lab.send(endpoint)
+    lab.end(status=1)
+    assert "replaces nothing" in lab.log() and lab.recorded() == b"another session"
 
 
 def test_send_describes_what_it_sends(lab, export):
@@ -265,6 +287,7 @@ def test_send_is_never_ahead_of_its_rate(lab):
         (["-", "--listen", 0, *LAYOUT], 2, "stands alone"),
         (["scan.npy", "--record", "live.raw"], 2, "--record needs live input"),
         (["-", *LAYOUT, "--record", "live.npy"], 2, "end the name in .raw"),
+        (["-", *LAYOUT, "--record", ""], 2, "--record"),
         (["-", *LAYOUT, "--record", "precious"], 1, "replaces nothing"),
         (["-", *LAYOUT, "--record", "no/live.raw"], 1, "no/live.raw: cannot write"),
         (["--listen", 0, *LAYOUT, "--header", 4], 2, "use --frame-header"),

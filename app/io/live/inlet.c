@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#define DEPARTURE_NOTICE_EVERY_S 1 /* a sender may connect anew for each frame */
 #define CHECK_LAYOUT "check --samples, --lines and --type"
 
 struct fv_inlet {
@@ -12,7 +13,9 @@ struct fv_inlet {
     size_t frame_bytes;
 
     fv_socket socket;
-    bool told_misfit, told_departure;
+    bool told_misfit, told_stranger;
+    int64_t told_departures;
+    double told_departure_s;
 
     zmq_msg_t filling; /* the pipe's next frame */
     size_t filled;
@@ -111,17 +114,23 @@ static fv_status read_pipe(fv_inlet *in, double timeout_s, zmq_msg_t *frame, fv_
 
 /* ---- The socket ---- */
 
-/* ZeroMQ does not say why a connection ended, so the notice names both causes. */
-static void note_departure(fv_inlet *in)
+static void note_departures(fv_inlet *in)
 {
-    char event[8];
-    while (zmq_recv(in->socket.monitor, event, sizeof event, ZMQ_DONTWAIT) >= 0)
-        continue;
-    if (!in->told_departure)
+    const fv_socket *s = &in->socket;
+    if (s->strangers_left && !in->told_stranger) {
+        fv_notice(in->settings, "a program connected, but not as a ZeroMQ PUSH socket; PUB and "
+                                "plain TCP cannot send frames");
+        in->told_stranger = true;
+    }
+    if (s->senders_left > in->told_departures &&
+        fv_seconds() >= in->told_departure_s + DEPARTURE_NOTICE_EVERY_S) {
         fv_notice(in->settings,
-                  "a sender left, or was refused for a message over %zu bytes; still listening",
-                  fv_socket_message_limit(in->frame_bytes));
-    in->told_departure = true;
+                  "a sender left, or was refused for a message over %zu MiB (%lld so far); still "
+                  "listening",
+                  fv_socket_message_limit(in->frame_bytes) >> 20, (long long)s->senders_left);
+        in->told_departures = s->senders_left;
+        in->told_departure_s = fv_seconds();
+    }
 }
 
 static fv_status read_socket(fv_inlet *in, double timeout_s, zmq_msg_t *frame, fv_arrival *arrival,
@@ -132,9 +141,10 @@ static fv_status read_socket(fv_inlet *in, double timeout_s, zmq_msg_t *frame, f
     if (zmq_poll(items, FV_COUNT(items), (long)(timeout_s * 1e3)) < 0)
         return fv_socket_failure(&in->socket, e);
     if (items[1].revents) {
-        note_departure(in);
+        fv_socket_count_departures(&in->socket);
         *arrival = FV_ARRIVAL_PART;
     }
+    note_departures(in);
     if (zmq_msg_recv(frame, in->socket.handle, ZMQ_DONTWAIT) < 0)
         return fv_socket_failure(&in->socket, e);
     *arrival = zmq_msg_size(frame) == in->frame_bytes ? FV_ARRIVAL_FRAME : FV_ARRIVAL_MISFIT;

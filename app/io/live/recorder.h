@@ -7,7 +7,7 @@
 
 typedef struct fv_recorder fv_recorder;
 
-/* Refuses a path that exists. The files appear with the first frame. */
+/* The files appear with the first frame. A name that is taken, now or by then, is refused. */
 fv_status fv_recorder_create(const char *path, const fv_settings *settings, fv_recorder **out,
                              fv_error *e);
 fv_status fv_recorder_append(fv_recorder *r, const void *frame, size_t bytes, fv_error *e);

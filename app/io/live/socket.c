@@ -55,9 +55,26 @@ static bool open_socket(fv_socket *s, int type, size_t frame_bytes)
 
 static bool watch_departures(fv_socket *s)
 {
+    const int events = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED;
     s->monitor = zmq_socket(s->context, ZMQ_PAIR);
-    return s->monitor && zmq_socket_monitor(s->handle, MONITOR, ZMQ_EVENT_DISCONNECTED) == 0 &&
+    return s->monitor && zmq_socket_monitor(s->handle, MONITOR, events) == 0 &&
            zmq_connect(s->monitor, MONITOR) == 0;
+}
+
+/* An event is two parts: one that starts with its number, and an address. */
+void fv_socket_count_departures(fv_socket *s)
+{
+    uint16_t event;
+    char address;
+    while (zmq_recv(s->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0 &&
+           zmq_recv(s->monitor, &address, sizeof address, ZMQ_DONTWAIT) >= 0) {
+        s->strangers_left += event == ZMQ_EVENT_DISCONNECTED && s->greeting > 0;
+        s->senders_left += event == ZMQ_EVENT_DISCONNECTED && s->greeting == 0;
+        if (event == ZMQ_EVENT_ACCEPTED)
+            s->greeting++;
+        else if (s->greeting > 0)
+            s->greeting--;
+    }
 }
 
 size_t fv_socket_message_limit(size_t frame_bytes)
@@ -78,7 +95,8 @@ fv_status fv_socket_listen(const char *endpoint, size_t frame_bytes, fv_socket *
         return FV_OK;
     const int code = zmq_errno();
     return fv_fail(e, FV_ERR_FILE, "cannot listen on %s: %s; %s", out->endpoint, zmq_strerror(code),
-                   code == EADDRINUSE ? "end the program that uses it, or choose another port"
+                   code == EADDRINUSE ? "choose another port, or end the program that has this "
+                                        "one; a sender must connect, and not bind"
                                       : "name a numeric address of this machine and a free port");
 }
 

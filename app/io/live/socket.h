@@ -13,9 +13,13 @@
 
 typedef struct fv_socket {
     void *context, *handle;
-    void *monitor;                  /* of a listener: a message for each sender that leaves */
-    char endpoint[FV_ENDPOINT_MAX]; /* in ZeroMQ's form, with the port that the system chose for
-                                       port 0 */
+    char endpoint[FV_ENDPOINT_MAX]; /* in ZeroMQ's form, with the port as bound */
+
+    /* Of a listener. The counts are as of the last fv_socket_count_departures. */
+    void *monitor;          /* readable when they change */
+    int greeting;           /* connections that have not yet shown that they are PUSH sockets */
+    int64_t strangers_left; /* that never did */
+    int64_t senders_left;   /* or sent a message past the limit: ZeroMQ does not say which */
 } fv_socket;
 
 /* Close `out` whatever the status. */
@@ -27,6 +31,8 @@ void fv_socket_close(fv_socket *s, bool abandon);
 
 /* A listener drops the connection that brings a longer message, before it allocates anything. */
 size_t fv_socket_message_limit(size_t frame_bytes);
+
+void fv_socket_count_departures(fv_socket *s);
 
 /* After a failed ZeroMQ call: FV_OK if it only has to be tried again. */
 fv_status fv_socket_failure(const fv_socket *s, fv_error *e);
