@@ -16,7 +16,8 @@ add_library(fv_core STATIC core/error.c core/platform.c core/pool.c)
 set_source_files_properties(core/platform.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 target_link_libraries(fv_core PUBLIC fv_options ${CMAKE_DL_LIBS})
 
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libpng libtiff-4 libzip expat matio inih libzmq)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libpng libtiff-4 libzip expat matio hdf5 zlib inih
+  libzmq)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The library's objects. Tests link them, to reach what is hidden in the shared library.

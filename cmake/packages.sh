@@ -8,6 +8,7 @@ packages_to_build=(
     pkg-config:command:pkg-config
     libpng-dev:module:libpng libtiff-dev:module:libtiff-4 libzip-dev:module:libzip
     libexpat1-dev:module:expat libmatio-dev:module:matio libinih-dev:module:inih
+    libhdf5-dev:module:hdf5 zlib1g-dev:module:zlib
     libjansson-dev:module:jansson libzmq3-dev:module:libzmq libfreetype-dev:module:freetype2
     libglfw3-dev:module:glfw3 libglew-dev:module:glew libegl-dev:module:egl
     libopengl-dev:module:opengl libc6-dev fonts-dejavu-core libegl-mesa0 libgl1-mesa-dri

@@ -2,20 +2,8 @@
 #ifndef FV_IO_FORMATS_ARRAY_H
 #define FV_IO_FORMATS_ARRAY_H
 
+#include "io/formats/element.h"
 #include "io/formats/formats.h"
-
-/* A stored number, in NumPy's terms. */
-typedef struct fv_element {
-    char kind; /* 'u', 'i' or 'f'; 'c' for complex */
-    size_t bytes;
-} fv_element;
-
-/* The type that holds the element: its own, or i16 for i8 and f64 for 64-bit whole numbers. */
-fv_status fv_element_type(fv_element element, const char *path, fv_type *out, fv_error *e);
-bool fv_element_is_native(fv_element element);
-
-/* Turns `count` elements in the host's order into that type, in place. */
-void fv_elements_widen(fv_element element, void *values, size_t count);
 
 /* Lines that a reader fetches in pieces. Frames of any layout are cut from them. */
 typedef struct fv_array {
@@ -32,10 +20,16 @@ typedef struct fv_array {
     void (*destroy)(void *state);
 } fv_array;
 
+#define FV_RUN_BYTES (32 << 20)
 #define FV_LONG_RUN_BYTES (96 << 20)
 
 /* Serves the array under the layout flags. Takes over its state, also on failure. */
 fv_status fv_array_open(const fv_probe *p, const fv_array *array, fv_source *out, fv_error *e);
+
+/* The same for an array, of which only the layout is filled in, whose elements lie one after
+ * another in the probe's file from `offset` on. Takes the file. */
+fv_status fv_array_open_flat(fv_probe *p, const fv_array *array, fv_element element,
+                             bool big_endian, int64_t offset, fv_source *out, fv_error *e);
 
 /* The layout of an array with these sizes, slowest first. A single column is one line. */
 fv_status fv_array_layout(const fv_probe *p, const int64_t *sizes, int rank, fv_element element,

@@ -24,8 +24,10 @@ static const struct {
 } readers[] = {
     {MAGIC(0, "SD01RAW"), fv_spectral_radar_open},
     {MAGIC(0, "\x93NUMPY"), fv_npy_open},
-    {MAGIC(0, "MATLAB "), fv_mat_open},
-    {MAGIC(124, "\0\2IM"), fv_mat_open},
+    {MAGIC(0, "\x89HDF\r\n"), fv_hdf5_open},
+    {MAGIC(512, "\x89HDF\r\n"), fv_hdf5_open},
+    {MAGIC(0, "MATLAB "), fv_mat5_open},
+    {MAGIC(124, "\0\1IM"), fv_mat5_open},
     {MAGIC(0, "PK\3\4"), fv_thorlabs_open},
     {MAGIC(0, "PK\5\6"), fv_thorlabs_open},
     {MAGIC(0, "II*\0"), fv_tiff_open},
@@ -44,7 +46,6 @@ static const struct {
     {MAGIC(6, "Exif\0"), "a JPEG, which holds a finished image " OPEN_RAW},
     {MAGIC(128, "DICM"), "DICOM, which holds finished images " OPEN_RAW},
     {MAGIC(344, "n+1\0"), "NIfTI, which holds finished images " OPEN_RAW},
-    {MAGIC(0, "\x89HDF\r\n"), "HDF5 without MATLAB's header; save the spectra as .npy or .mat"},
 };
 
 static bool has_magic(const fv_probe *p, const magic *m)
@@ -118,7 +119,7 @@ static fv_status refuse_known_strangers(const fv_probe *p, fv_error *e)
 /* A name that promises a header where there is none. --samples says that the user knows better. */
 static fv_status refuse_lost_header(const fv_probe *p, fv_error *e)
 {
-    static const char *const endings[] = {".npy", ".mat", ".tif", ".tiff"};
+    static const char *const endings[] = {".npy", ".mat", ".h5", ".tif", ".tiff"};
     if (fv_settings_given(p->settings, "samples"))
         return FV_OK;
     if (fv_name_ends(p->path, ".oct"))

@@ -43,8 +43,8 @@ typedef struct fv_probe {
 /* A reader gets an `out` with empty `known` settings. It may fail with `out` half built. */
 typedef fv_status fv_reader_fn(fv_probe *p, fv_source *out, fv_error *e);
 
-fv_reader_fn fv_mat_open, fv_npy_open, fv_octproz_open, fv_raw_open, fv_spectral_radar_open,
-    fv_text_lines_open, fv_thorlabs_open, fv_tiff_open, fv_wasatch_open;
+fv_reader_fn fv_hdf5_open, fv_mat5_open, fv_npy_open, fv_octproz_open, fv_raw_open,
+    fv_spectral_radar_open, fv_text_lines_open, fv_thorlabs_open, fv_tiff_open, fv_wasatch_open;
 
 /* Formats that only a name tells. */
 bool fv_octproz_meta_of(const char *path, char out[FV_PATH_MAX]);

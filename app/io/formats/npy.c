@@ -1,6 +1,5 @@
 /* NumPy's .npy, versions 1 to 3: a Python dictionary as text, then the array. */
 #include "io/formats/array.h"
-#include "io/samples.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,7 +11,7 @@
 #define SPACE " \t\r\n"
 
 typedef struct npy {
-    fv_file *file; /* only while it is served as an array */
+    fv_file *file; /* only in Fortran order */
     int64_t offset;
     fv_element element;
     bool big_endian, fortran;
@@ -108,27 +107,17 @@ static fv_status gather_plane(const npy *n, int64_t sample, int64_t first, int64
     return FV_OK;
 }
 
-static fv_status gather(const npy *n, int64_t first, int64_t count, char *into, fv_error *e)
+static fv_status fetch(void *state, int64_t first, int64_t count, void *into, fv_error *e)
 {
+    const npy *n = state;
     char *chunk = malloc(CHUNK_BYTES);
     fv_status status = chunk ? FV_OK : fv_fail_memory(e);
     for (int64_t sample = 0; sample < n->values && status == FV_OK; sample++)
         status = gather_plane(n, sample, first, count, chunk, into, e);
     free(chunk);
+    if (status == FV_OK)
+        fv_elements_decode(n->element, n->big_endian, into, (size_t)(count * n->values));
     return status;
-}
-
-static fv_status fetch(void *state, int64_t first, int64_t count, void *into, fv_error *e)
-{
-    const npy *n = state;
-    const size_t values = (size_t)(count * n->values), bytes = n->element.bytes;
-    FV_TRY(n->fortran ? gather(n, first, count, into, e)
-                      : fv_file_read(n->file, n->offset + first * n->values * (int64_t)bytes, into,
-                                     values * bytes, e));
-    if (n->big_endian)
-        fv_samples_swap(into, bytes, values);
-    fv_elements_widen(n->element, into, values);
-    return FV_OK;
 }
 
 static void destroy(void *state)
@@ -138,11 +127,11 @@ static void destroy(void *state)
     free(n);
 }
 
-static fv_status open_as_array(fv_probe *p, const npy *header, fv_array *array, fv_source *out,
-                               fv_error *e)
+static fv_status open_fortran(fv_probe *p, const npy *header, fv_array *array, fv_source *out,
+                              fv_error *e)
 {
     const int64_t needed = array->lines * header->values * (int64_t)header->element.bytes;
-    if (header->fortran && needed > p->size - header->offset)
+    if (needed > p->size - header->offset)
         return fv_fail(e, FV_ERR_DATA,
                        "%s: its header needs %" PRId64 " bytes of data, and the file has %" PRId64
                        "; it was cut off, so copy it again",
@@ -154,7 +143,7 @@ static fv_status open_as_array(fv_probe *p, const npy *header, fv_array *array, 
     n->file = p->file;
     p->file = NULL;
     array->concurrent = true;
-    array->run_bytes = n->fortran ? FV_LONG_RUN_BYTES : 0;
+    array->run_bytes = FV_LONG_RUN_BYTES;
     array->state = n;
     array->fetch = fetch;
     array->destroy = destroy;
@@ -171,11 +160,7 @@ fv_status fv_npy_open(fv_probe *p, fv_source *out, fv_error *e)
     n.values = array.layout.values;
     n.lines = array.layout.lines;
     n.frames = array.lines / n.lines;
-    n.fortran = n.fortran && array.lines > 1;
-    if (n.fortran || !fv_element_is_native(n.element))
-        return open_as_array(p, &n, &array, out, e);
-    array.layout.big_endian = n.big_endian;
-    const fv_flat flat = {fv_header_layout(p, &array.layout), n.offset,
-                          fv_stored_bytes(array.layout.type, array.lines * n.values)};
-    return fv_flat_open(p, &flat, out, e);
+    if (n.fortran && array.lines > 1)
+        return open_fortran(p, &n, &array, out, e);
+    return fv_array_open_flat(p, &array, n.element, n.big_endian, n.offset, out, e);
 }

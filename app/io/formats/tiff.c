@@ -159,7 +159,7 @@ static fv_status fetch(void *state, int64_t first, int64_t count, void *into, fv
         FV_TRY(read_plane(t, (first + i) / t->model.planes,
                           (uint16_t)((first + i) % t->model.planes),
                           (char *)into + (size_t)i * t->frame_bytes, e));
-    fv_elements_widen(t->element, into, (size_t)count * t->frame_bytes / t->element.bytes);
+    fv_elements_decode(t->element, false, into, (size_t)count * t->frame_bytes / t->element.bytes);
     return FV_OK;
 }
 
@@ -170,7 +170,7 @@ static int64_t flat_start(const tiff *t)
 {
     if (TIFFIsTiled(t->file) || short_field(t, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
         short_field(t, TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB || t->model.planes != 1 ||
-        !fv_element_is_native(t->element) || !is_like_model(t))
+        !is_like_model(t))
         return 0;
     const uint64_t start = TIFFGetStrileOffset(t->file, 0), strip_bytes = TIFFStripSize64(t->file);
     for (uint32_t strip = 1; strip < TIFFNumberOfStrips(t->file); strip++)
@@ -253,23 +253,28 @@ static fv_status describe(const fv_probe *p, tiff *t, fv_array *array, fv_error 
     return fv_array_layout(p, sizes, 3, t->element, array, e);
 }
 
-/* The bytes between the pages' pixels are frame headers, so the flags must leave the frames as
- * they are, unless there are no such bytes. */
-static bool lies_flat(const fv_probe *p, const tiff *t, const fv_array *array, fv_flat *out)
+/* The bytes between the pages' pixels can pass as frame headers, if the flags leave the frames as
+ * they are. */
+static bool has_even_gaps(const fv_probe *p, const tiff *t, const fv_array *array)
 {
     const fv_layout *stated = &array->layout, used = fv_layout_override(*stated, p->settings);
-    const int64_t gap = t->stride - (int64_t)t->frame_bytes, frames = array->lines / stated->lines;
-    if (!t->stride || t->stride > p->size)
-        return false;
-    if (gap && (used.values != stated->values || used.type != stated->type || used.frame_header ||
-                used.lines + used.background_lines != stated->lines || frames != t->pages ||
-                !t->directories[t->pages - 1]))
-        return false;
-    fv_layout stored = *stated;
-    stored.big_endian = TIFFIsBigEndian(t->file);
-    *out = (fv_flat){fv_header_layout(p, &stored), t->offset - gap, frames * t->stride};
-    out->layout.frame_header += gap;
-    return true;
+    return t->stride && t->stride <= p->size && fv_element_is_native(t->element) &&
+           used.values == stated->values && used.type == stated->type && !used.frame_header &&
+           used.lines + used.background_lines == stated->lines &&
+           array->lines == t->pages * stated->lines && t->directories[t->pages - 1];
+}
+
+static fv_status open_flat(fv_probe *p, const tiff *t, const fv_array *array, fv_source *out,
+                           fv_error *e)
+{
+    const int64_t gap = t->stride - (int64_t)t->frame_bytes;
+    fv_layout stated = array->layout;
+    stated.big_endian = TIFFIsBigEndian(t->file);
+    if (gap == 0)
+        return fv_array_open_flat(p, array, t->element, stated.big_endian, t->offset, out, e);
+    fv_flat flat = {fv_header_layout(p, &stated), t->offset - gap, t->pages * t->stride};
+    flat.layout.frame_header = gap;
+    return fv_flat_open(p, &flat, out, e);
 }
 
 fv_status fv_tiff_open(fv_probe *p, fv_source *out, fv_error *e)
@@ -280,10 +285,11 @@ fv_status fv_tiff_open(fv_probe *p, fv_source *out, fv_error *e)
         return fv_fail_memory(e);
     t->path = p->path;
     fv_array array = {.whole_frames = true, .state = t, .fetch = fetch, .destroy = destroy};
-    fv_flat flat;
-    const fv_status status = describe(p, t, &array, e);
-    if (status == FV_OK && !lies_flat(p, t, &array, &flat))
+    fv_status status = describe(p, t, &array, e);
+    if (status == FV_OK && t->stride != (int64_t)t->frame_bytes && !has_even_gaps(p, t, &array))
         return fv_array_open(p, &array, out, e);
+    if (status == FV_OK)
+        status = open_flat(p, t, &array, out, e);
     destroy(t);
-    return status == FV_OK ? fv_flat_open(p, &flat, out, e) : status;
+    return status;
 }

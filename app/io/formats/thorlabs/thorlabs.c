@@ -122,7 +122,7 @@ static fv_status fetch(void *state, int64_t first, int64_t count, void *into, fv
     const size_t bytes = (size_t)(t->background_lines + length_of(t->model.scan)) * t->line_bytes;
     for (int64_t i = 0; i < count; i++)
         FV_TRY(read_frame(t, first + i, (char *)into + (size_t)i * bytes, e));
-    fv_elements_widen(t->element, into, (size_t)count * bytes / t->element.bytes);
+    fv_elements_decode(t->element, false, into, (size_t)count * bytes / t->element.bytes);
     return FV_OK;
 }
 
