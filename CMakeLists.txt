@@ -20,7 +20,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-find_package(PkgConfig REQUIRED)
+include(cmake/prerequisites.cmake)
 find_package(Threads REQUIRED)
 include(cmake/cuda.cmake)
 

@@ -1,18 +1,23 @@
 # shellcheck shell=bash disable=SC2034
 # The system packages that ./run, tests/run and .ci/run need, and how they build. They source this.
+# prerequisites.cmake reads the first two lists.
 
 # Each entry is Debian's name, then how to tell on any system that it is there: by a command, or by
 # a pkg-config module. Only dpkg can tell of the others.
-packages_to_build=(
+packages_to_compute=(
     gcc:command:cc g++:command:c++ make:command:make cmake:command:cmake
     pkg-config:command:pkg-config
     libpng-dev:module:libpng libtiff-dev:module:libtiff-4 libzip-dev:module:libzip
     libexpat1-dev:module:expat libmatio-dev:module:matio libinih-dev:module:inih
     libhdf5-dev:module:hdf5 zlib1g-dev:module:zlib
     libjansson-dev:module:jansson libzmq3-dev:module:libzmq libfreetype-dev:module:freetype2
-    libglfw3-dev:module:glfw3 libglew-dev:module:glew libegl-dev:module:egl
-    libopengl-dev:module:opengl libc6-dev fonts-dejavu-core libegl-mesa0 libgl1-mesa-dri
+    libc6-dev fonts-dejavu-core
 )
+packages_to_view=(
+    libglfw3-dev:module:glfw3 libglew-dev:module:glew libegl-dev:module:egl
+    libopengl-dev:module:opengl libegl-mesa0 libgl1-mesa-dri
+)
+packages_to_build=("${packages_to_compute[@]}" "${packages_to_view[@]}")
 packages_to_test=(
     libcmocka-dev:module:cmocka python3:command:python3 python3-venv
     xvfb:command:Xvfb xdotool:command:xdotool

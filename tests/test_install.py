@@ -70,6 +70,21 @@ def test_the_manuals_example_builds_and_runs(prefix, library, tool, fv, export, 
     assert float(printed.split()[0]) == pytest.approx(image.max(), abs=0.01)
 
 
+def test_missing_packages_are_named_together_and_the_manual_lists_them_all(tmp_path):
+    env = os.environ | {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+
+    def named(*options):
+        command = ["cmake", "-S", ROOT, "-B", tmp_path, *options]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        assert done.returncode != 0
+        return set(re.search("sudo apt install (.*)", done.stderr)[1].split())
+
+    with_viewer, without = named(), named("-DFRINGEVIEW_VIEWER=OFF")
+    assert {"libzmq3-dev", "libmatio-dev"} < without < with_viewer
+    assert "libglfw3-dev" in with_viewer - without
+    assert with_viewer < set((ROOT / "docs" / "install.md").read_text().split())
+
+
 def flags_by_command(fv):
     commands = re.findall(r"^  ([a-z]+)  ", fv("--help").stdout, re.M)
     assert "export" in commands

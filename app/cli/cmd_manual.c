@@ -36,7 +36,7 @@ static void put_usage(const cli_command *c)
 {
     printf("\\fBfringeview%s%s\\fR ", *c->name ? " " : "", c->name);
     put_text(c->usage);
-    putchar('\n');
+    puts("\n.br");
 }
 
 static void put_command(const cli_command *c)
@@ -46,7 +46,7 @@ static void put_command(const cli_command *c)
     fputs(".PP\n\\&", stdout);
     put_text(c->summary);
     putchar('\n');
-    const char *lead = "It also takes the options under: ";
+    const char *lead = ".br\nIt also takes the options under: ";
     for (unsigned group = 1; group <= c->groups; group <<= 1)
         if (c->groups & group) {
             printf("%s%s", lead, cli_group_title(group));
@@ -58,6 +58,37 @@ static void put_command(const cli_command *c)
     for (size_t i = 0; (o = cli_option_at(c, i)); i++)
         if (o != fv_option_find(o->key))
             put_option(o);
+}
+
+static void for_each_command(void (*put)(const cli_command *))
+{
+    const cli_command *c;
+    for (int named = 0; named <= 1; named++) /* the viewer first */
+        for (size_t i = 0; (c = cli_command_at(i)); i++)
+            if (named == (*c->name != 0))
+                put(c);
+}
+
+static void put_example(const char *purpose, const char *command)
+{
+    printf(".TP\n%s\n\\fB", purpose);
+    put_text(command);
+    puts("\\fR");
+}
+
+static void put_examples(void)
+{
+    puts(".SH EXAMPLES");
+    put_example("View a recording; the arrow keys step, and H lists all keys:",
+                "fringeview scan.oct");
+    put_example("Name the layout of a file that has no header:",
+                "fringeview scan.raw --samples 2048 --lines 512 --type u16");
+    put_example("Find an instrument's resampling and dispersion:",
+                "fringeview calibrate scan.raw -o instrument.ini");
+    put_example("Reconstruct with them:",
+                "fringeview export scan.raw --settings instrument.ini -o scan.tif");
+    put_example("View and record what an acquisition program writes:",
+                "acquire | fringeview - --samples 1024 --lines 512 --record session.raw");
 }
 
 static void put_shared_options(void)
@@ -81,26 +112,22 @@ static fv_status run(const cli_args *args, fv_error *e)
            "fringeview \\- view and reconstruct raw optical coherence tomography data\n"
            ".SH SYNOPSIS\n",
            fv_version());
-    const cli_command *c;
-    for (size_t i = 0; (c = cli_command_at(i)); i++) {
-        put_usage(c);
-        puts(".br");
-    }
+    for_each_command(put_usage);
     puts("\\fBfringeview \\-\\-version\\fR\n"
          ".SH DESCRIPTION\n"
          "A line is one spectrum, a frame is a B-scan of such lines, and a recording is a series\n"
          "of frames. Everything counts from 0. Several files, or a folder, are one recording.\n"
          "An NVIDIA GPU computes if there is one, and otherwise the CPU.\n"
          ".SH COMMANDS");
-    for (size_t i = 0; (c = cli_command_at(i)); i++)
-        put_command(c);
+    for_each_command(put_command);
     put_shared_options();
+    put_examples();
     puts(".SH EXIT STATUS\n"
          "0 when done, 1 after a failure, 2 after wrong usage.\n"
          ".SH FILES\n.TP\n\\fIFILE\\fB.fringeview.ini\\fR\n"
          "Settings that are used whenever \\fIFILE\\fR is opened. Flags override them.\n"
          ".SH SEE ALSO\n"
-         "The full manual is installed in \\fIshare/doc/fringeview\\fR.");
+         "The full manual is installed in \\fIshare/doc/fringeview/docs\\fR.");
     return FV_OK;
 }
 

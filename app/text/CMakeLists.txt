@@ -1,8 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 pkg_check_modules(FREETYPE REQUIRED IMPORTED_TARGET freetype2)
-find_file(FRINGEVIEW_FONT DejaVuSansMono.ttf REQUIRED DOC "The font to embed: DejaVu Sans Mono"
-  PATHS /usr/share/fonts /usr/local/share/fonts
-  PATH_SUFFIXES truetype/dejavu dejavu-sans-mono-fonts dejavu truetype TTF)
 
 add_library(fv_font STATIC font.c)
 target_link_libraries(fv_font PUBLIC fv_core PRIVATE PkgConfig::FREETYPE)

@@ -1,0 +1,50 @@
+# Names every missing system package in one message, since whoever runs pip sees little else.
+find_package(PkgConfig)
+find_file(FRINGEVIEW_FONT DejaVuSansMono.ttf DOC "The font to embed: DejaVu Sans Mono"
+  PATHS /usr/share/fonts /usr/local/share/fonts
+  PATH_SUFFIXES truetype/dejavu dejavu-sans-mono-fonts dejavu truetype TTF)
+
+# Debian's names for the absent pkg-config modules of one list in packages.sh.
+function(fv_missing_modules list_name out)
+  file(READ ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/packages.sh script)
+  string(REGEX MATCH "${list_name}=\\([^)]*" list "${script}")
+  string(REGEX MATCHALL "[^ \n(]+:module:[^ \n]+" entries "${list}")
+  set(missing "")
+  foreach(entry IN LISTS entries)
+    string(REGEX REPLACE ".*:" "" module ${entry})
+    if(PKG_CONFIG_FOUND)
+      pkg_check_modules(probe_${module} QUIET ${module})
+    endif()
+    if(NOT probe_${module}_FOUND)
+      string(REGEX REPLACE ":.*" "" package ${entry})
+      list(APPEND missing ${package})
+    endif()
+  endforeach()
+  set(${out} ${missing} PARENT_SCOPE)
+endfunction()
+
+function(fv_check_prerequisites)
+  fv_missing_modules(packages_to_compute missing)
+  if(NOT PKG_CONFIG_FOUND)
+    list(PREPEND missing pkg-config)
+  endif()
+  if(NOT FRINGEVIEW_FONT)
+    list(APPEND missing fonts-dejavu-core)
+  endif()
+  if(FRINGEVIEW_VIEWER)
+    fv_missing_modules(packages_to_view for_viewer)
+  endif()
+  if(for_viewer)
+    list(JOIN for_viewer ", " names)
+    string(CONCAT without_viewer "Only the viewer needs ${names}. To build without it, give "
+      "cmake -DFRINGEVIEW_VIEWER=OFF, or pip --config-settings=cmake.define.FRINGEVIEW_VIEWER=OFF.")
+  endif()
+  list(APPEND missing ${for_viewer})
+  if(missing)
+    list(JOIN missing " " names)
+    message(FATAL_ERROR "fringeview cannot be built: system packages are missing. On Debian or "
+      "Ubuntu, run this and try again:\n  sudo apt install ${names}\n${without_viewer}")
+  endif()
+endfunction()
+
+fv_check_prerequisites()
