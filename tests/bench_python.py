@@ -11,7 +11,7 @@ import fringeview
 import torch
 from fringeview import _engine, _frames, _native
 
-LINES, FRAMES, CALLS, RUNS = 512, 256, 200, 7
+LINES, FRAMES, CALLS, RUNS = 512, 256, 100, 7
 
 
 def seconds_per_call(work, wait_for_each):
@@ -39,23 +39,25 @@ def compare(samples):
     def library():
         assert _native.lib.fv_recon_process(*arguments) == 0
 
-    def package():
-        return fringeview.reconstruct(raw, **keywords)
-
+    ways = {
+        "library": library,
+        "settings": lambda: fringeview.reconstruct(raw, phantom.settings),
+        "keywords": lambda: fringeview.reconstruct(raw, **keywords),
+    }
     library()
-    assert torch.equal(package(), image.swapaxes(1, 2))
+    assert torch.equal(ways["settings"](), image.swapaxes(1, 2))
+    assert torch.equal(ways["keywords"](), image.swapaxes(1, 2))
     for wait_for_each in (False, True):
         runs = [
-            [seconds_per_call(work, wait_for_each) for work in (library, package)]
-            for _ in range(RUNS)
+            [seconds_per_call(way, wait_for_each) for way in ways.values()] for _ in range(RUNS)
         ]
-        bare, wrapped = (
-            FRAMES * LINES / statistics.median(each) / 1e6 for each in zip(*runs, strict=True)
-        )
-        print(
-            f"{samples} samples, {'waiting for each call' if wait_for_each else 'calls queued'}: "
-            f"library {bare:.1f}, package {wrapped:.1f} M lines/s, ratio {wrapped / bare:.3f}"
-        )
+        seconds = dict(zip(ways, map(statistics.median, zip(*runs, strict=True)), strict=True))
+        print(f"{samples} samples, {'waiting for each call' if wait_for_each else 'calls queued'}:")
+        for name, each in seconds.items():
+            print(
+                f"  {name:9}{FRAMES * LINES / each / 1e6:7.1f} M lines/s, {each * 1e6:.0f} us a call, "
+                f"{seconds['library'] / each:.3f} of the library"
+            )
 
 
 if __name__ == "__main__":

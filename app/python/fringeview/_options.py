@@ -99,6 +99,8 @@ def keep(key: str, value: Any) -> Kept | None:
         return os.fsdecode(value)
     if kind == native.OPTION_CURVE:
         return _curve(key, value)
+    if isinstance(value, int | float):
+        return _word(value)
     if isinstance(value, slice | range):
         if value.step not in (None, 1):
             raise ArgumentError(f"{keyword_of(key)} has a step; expected only a start and an end")
