@@ -96,9 +96,8 @@ static void save_numbered(viewer *v, request what)
 
 void viewer_save_requested(viewer *v)
 {
-    if (v->state.requests & REQUEST_SCREENSHOT)
+    if (state_take_request(&v->state, REQUEST_SCREENSHOT))
         save_numbered(v, REQUEST_SCREENSHOT);
-    if (v->state.requests & REQUEST_SAVE)
+    if (state_take_request(&v->state, REQUEST_SAVE))
         save_numbered(v, REQUEST_SAVE);
-    v->state.requests &= ~(unsigned)(REQUEST_SCREENSHOT | REQUEST_SAVE);
 }

@@ -64,7 +64,9 @@ static fv_status use_cuda(stage *s, const driver *cuda, interop wanted, fv_error
         FV_TRY(compute_try_cuda(device, cuda->samples, e));
     FV_TRY(compute_create_cuda(device, &s->compute, e));
     FV_TRY(pixel_buffer_create(&s->pixels, s->compute, e));
-    if (wanted == INTEROP_OFF || (on_gl_device && !pixel_buffer_share(&s->pixels, &failure)))
+    if (wanted == INTEROP_OFF)
+        return FV_OK;
+    if (on_gl_device && pixel_buffer_share(&s->pixels, &failure) == FV_OK)
         return FV_OK;
     return do_without_sharing(s, wanted, failure.message, e);
 }

@@ -75,11 +75,26 @@ int64_t viewer_frame(const viewer *v);
 
 /* ---- For the viewer's own files ---- */
 
+#define TEXT_REFRESH_S 0.1 /* for plots and counts while frames stream by */
+
+static inline void viewer_due_at(viewer *v, double time_s)
+{
+    v->due_s = fmin(v->due_s, time_s);
+}
+
 /* Shows a notice in a box, until the next key or click. */
 void viewer_announce(viewer *v, tone kind, const char *message);
 
 /* Has the panel and the extent follow the document's settings. */
 void viewer_follow_document(viewer *v);
+
+/* Has the range chosen afresh, unless the user has set it since the last time. */
+void viewer_renew_range(viewer *v);
+
+/* Parts of an update. What fails in them becomes a notice. */
+void viewer_adjust(viewer *v); /* puts the panel's values in force, and REQUEST_BACKGROUND */
+void viewer_advance(viewer *v, double now);
+void viewer_calibrate(viewer *v); /* starts one on REQUEST_CALIBRATE, follows it and applies it */
 
 /* Carries out REQUEST_SAVE and REQUEST_SCREENSHOT, under names that no file has. */
 void viewer_save_requested(viewer *v);

@@ -14,12 +14,32 @@
 #define MOST_RUNS 1000
 #define TOLERANCE 1e-3 /* the RMS difference from the CPU's dB, relative to their RMS */
 
+typedef enum size_class { QUICK, ON_CPU, ON_GPU, SIZE_CLASSES } size_class;
+
+typedef struct load {
+    int samples, lines, frames, runs;
+} load;
+
 typedef struct trial {
     const char *name, *work;
-    int samples, lines, frames, runs;
     bool volume;
-    int key, back; /* `back` is pressed whenever `key` has been pressed frames - 1 times */
+    int key, back; /* they take turns, frames - 1 presses each */
+    load loads[SIZE_CLASSES];
 } trial;
+
+static const trial trials[] = {
+    {.name = "view.step",
+     .work = "a step to the next frame (on a GPU its two raw plots follow untimed)",
+     .key = KEY_RIGHT,
+     .back = KEY_LEFT,
+     .loads = {{256, 64, 4, 3}, {1024, 1024, 32, 31}, {1024, 1024, 32, MOST_RUNS}}},
+    {.name = "view.volume",
+     .work = "a change of dispersion, with the whole volume and all views",
+     .volume = true,
+     .key = 'D',
+     .back = WITH_SHIFT | 'D',
+     .loads = {{256, 64, 4, 1}, {1024, 512, 32, 3}, {1024, 512, 256, 100}}},
+};
 
 /* What a trial holds. */
 typedef struct rig {
@@ -31,15 +51,15 @@ typedef struct rig {
     float *expected, *texels;
 } rig;
 
-static fv_status set_up(rig *r, const bench *b, const trial *t, fv_error *e)
+static fv_status set_up(rig *r, const bench *b, const load *size, fv_error *e)
 {
     FV_TRY(fv_settings_copy(b->settings, &r->settings, e));
-    FV_TRY(fv_settings_set_numbers(r->settings, "samples", &(double){t->samples}, 1, e));
-    FV_TRY(fv_settings_set_numbers(r->settings, "lines", &(double){t->lines}, 1, e));
+    FV_TRY(fv_settings_set_numbers(r->settings, "samples", &(double){size->samples}, 1, e));
+    FV_TRY(fv_settings_set_numbers(r->settings, "lines", &(double){size->lines}, 1, e));
     FV_TRY(fv_settings_set(r->settings, "background", "mean", e));
     r->params =
         (viewer_params){.flags = r->settings, .headless = true, .width = 1280, .height = 800};
-    FV_TRY(fv_phantom_create(&(fv_phantom){t->frames}, r->settings, &r->params.recording, e));
+    FV_TRY(fv_phantom_create(&(fv_phantom){size->frames}, r->settings, &r->params.recording, e));
     FV_TRY(mailbox_create(NULL, &r->params.mailbox, e));
     FV_TRY(viewer_create(&r->params, &r->viewer, e));
     return loop_turn(r->viewer, 0, e);
@@ -115,40 +135,40 @@ static fv_status check(rig *r, fv_error *e)
                    sqrt(miss / energy));
 }
 
-static void report(bench *b, const trial *t, const viewer *v, double *ms)
+static void report(bench *b, const trial *t, const load *size, const viewer *v, double *ms)
 {
     char counted[320];
     snprintf(counted, sizeof counted,
              "%s; %d samples x %d lines x %d frames, mean background, 1280 x 800, key to glFinish, "
              "registrations: %d",
-             t->work, t->samples, t->lines, t->frames, v->stage.pixels.registrations);
+             t->work, size->samples, size->lines, size->frames, v->stage.pixels.registrations);
     bench_figure figure = {t->name, counted, "ms"};
-    bench_summarise(&figure, ms, t->runs);
+    bench_summarise(&figure, ms, size->runs);
     bench_report(b, &figure);
 }
 
-static fv_status measure_keys(bench *b, const trial *t, rig *r, fv_error *e)
+static fv_status measure_keys(bench *b, const trial *t, const load *size, rig *r, fv_error *e)
 {
     double ms[MOST_RUNS];
-    FV_TRY(set_up(r, b, t, e));
+    FV_TRY(set_up(r, b, size, e));
     viewer *v = r->viewer;
     if (t->volume)
         FV_TRY(press(v, 'V', ms, e));
     if (t->volume && volume_reduced(&v->volume))
         return fv_fail(e, FV_ERR_MEMORY, "the volume does not fit in memory; use --quick");
-    for (int i = 0; i < (t->volume ? 1 : t->frames - 1); i++) /* which loads every frame */
+    for (int i = 0; i < (t->volume ? 1 : size->frames - 1); i++) /* which loads every frame */
         FV_TRY(press(v, t->key, ms, e));
     FV_TRY(check(r, e));
-    for (int i = 0; i < t->runs; i++)
-        FV_TRY(press(v, i / (t->frames - 1) % 2 ? t->key : t->back, &ms[i], e));
-    report(b, t, v, ms);
+    for (int i = 0; i < size->runs; i++)
+        FV_TRY(press(v, i / (size->frames - 1) % 2 ? t->key : t->back, &ms[i], e));
+    report(b, t, size, v, ms);
     return FV_OK;
 }
 
-static fv_status run_trial(bench *b, const trial *t, fv_error *e)
+static fv_status run_trial(bench *b, const trial *t, const load *size, fv_error *e)
 {
     rig r = {0};
-    const fv_status status = measure_keys(b, t, &r, e);
+    const fv_status status = measure_keys(b, t, size, &r, e);
     tear_down(&r);
     return status;
 }
@@ -191,33 +211,9 @@ static fv_status measure_start(bench *b, fv_error *e)
 
 fv_status bench_view(bench *b, fv_error *e)
 {
-    const bool full = !b->quick, gpu = full && b->backend == FV_BACKEND_CUDA;
-    const trial step_trial = {"view.step",
-                              "a step to the next frame",
-                              full ? 1024 : 256,
-                              full ? 1024 : 64,
-                              full ? 32 : 4,
-                              gpu    ? MOST_RUNS
-                              : full ? 31
-                                     : 3,
-                              false,
-                              KEY_RIGHT,
-                              KEY_LEFT};
-    const trial volume_trial = {"view.volume",
-                                "a change of dispersion, with the whole volume and all views",
-                                full ? 1024 : 256,
-                                full ? 512 : 64,
-                                gpu    ? 256
-                                : full ? 32
-                                       : 4,
-                                gpu    ? 100
-                                : full ? 3
-                                       : 1,
-                                true,
-                                'D',
-                                WITH_SHIFT | 'D'};
-    FV_TRY(run_trial(b, &step_trial, e));
-    FV_TRY(run_trial(b, &volume_trial, e));
+    const size_class size = b->quick ? QUICK : b->backend == FV_BACKEND_CUDA ? ON_GPU : ON_CPU;
+    for (size_t i = 0; i < FV_COUNT(trials); i++)
+        FV_TRY(run_trial(b, &trials[i], &trials[i].loads[size], e));
     return measure_start(b, e);
 }
 

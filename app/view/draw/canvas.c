@@ -7,9 +7,7 @@
 #define MOST_SHAPES 8192
 #define ATLAS_COLUMNS 32
 #define ATLAS_CELLS (ATLAS_COLUMNS * 16)
-#define ASCII                                                                                      \
-    128 /* these have the first cells of the atlas, and the others follow as they come             \
-         */
+#define ASCII 128 /* these have the atlas's first cells, and others follow as they come */
 #define ELLIPSIS 0x2026
 
 static const unsigned char vertex_source[] = {

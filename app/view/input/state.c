@@ -110,6 +110,13 @@ void state_follow(state *s, int frames)
     s->cross[AXIS_FRAME] = frames - 1;
 }
 
+bool state_take_request(state *s, request wanted)
+{
+    const bool asked = s->requests & wanted;
+    s->requests &= ~(unsigned)wanted;
+    return asked;
+}
+
 void state_set_range(state *s, span range)
 {
     s->value[CONTROL_BLACK] = range.from;

@@ -137,6 +137,9 @@ void state_set_extent(state *s, const extent *fresh);
 /* Changes only the number of frames, as live input does, and shows the last. */
 void state_follow(state *s, int frames);
 
+/* Whether it was asked for, which it then no longer is. */
+bool state_take_request(state *s, request wanted);
+
 /* Sets the range, and a histogram's axis that leaves room around it. */
 void state_set_range(state *s, span range);
 span state_range(const state *s);

@@ -1,0 +1,59 @@
+/* Frames that come with no event: playing a recording, and following live input. */
+#include "view/viewer.h"
+
+#define PLAY_FRAMES_PER_S 30
+
+static void play(viewer *v, double now)
+{
+    state *s = &v->state;
+    const double period = 1.0 / PLAY_FRAMES_PER_S;
+    s->playing = s->playing && s->extent.size[AXIS_FRAME] > 1;
+    if (!s->playing) {
+        v->next_frame_s = 0;
+        return;
+    }
+    if (v->next_frame_s == 0) {
+        v->next_frame_s = now + period;
+    } else if (now >= v->next_frame_s) {
+        s->cross[AXIS_FRAME] = (s->cross[AXIS_FRAME] + 1) % s->extent.size[AXIS_FRAME];
+        v->next_frame_s = fmax(v->next_frame_s + period, now);
+    }
+    viewer_due_at(v, v->next_frame_s);
+}
+
+static void follow_live(viewer *v, double now)
+{
+    document *d = v->document;
+    state *s = &v->state;
+    fv_error e;
+    if (s->volume)
+        viewer_announce(v, TONE_WARNING, "volume views need a recording; make one with --record");
+    s->volume = false;
+    s->tool = s->tool == TOOL_SLAB ? TOOL_CURSOR : s->tool;
+    if (s->playing && !d->window.ended &&
+        fv_live_advance(d->live, d->image.frames_per_image, 0, &d->window, &e) != FV_OK)
+        viewer_announce(v, TONE_ERROR, e.message);
+    if (s->playing)
+        state_follow(s, document_extent(d).size[AXIS_FRAME]);
+
+    const fv_live_counts counts = fv_live_count(d->live), *old = &v->counts;
+    if (counts.received == old->received && counts.shown == old->shown &&
+        counts.recorded == old->recorded && counts.rejected == old->rejected &&
+        counts.lines_per_s == old->lines_per_s && counts.ended == old->ended)
+        return;
+    if (v->stale || d->window.moved || now >= v->drawn_s + TEXT_REFRESH_S) {
+        v->counts = counts;
+        v->stale = true;
+    } else {
+        viewer_due_at(v, v->drawn_s + TEXT_REFRESH_S);
+    }
+    d->window.moved = false;
+}
+
+void viewer_advance(viewer *v, double now)
+{
+    if (v->state.live)
+        follow_live(v, now);
+    else
+        play(v, now);
+}
