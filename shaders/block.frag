@@ -18,10 +18,15 @@ uniform vec3 background;
 
 out vec4 result;
 
+float empty_level()
+{
+    return two_way ? 0.5 : 0.0;
+}
+
 float level_at(vec3 point)
 {
     float value = textureLod(values, first + (point / sides + 0.5) * in_sight, 0.0).r;
-    return isnan(value) ? float(two_way) / 2.0 : clamp((value - range.x) / range.y, 0.0, 1.0);
+    return isnan(value) ? empty_level() : clamp((value - range.x) / range.y, 0.0, 1.0);
 }
 
 float strength_of(float level)
@@ -36,7 +41,7 @@ vec3 color_of(float level)
 
 vec3 strongest(vec3 origin, float near, float far)
 {
-    float best = float(two_way) / 2.0;
+    float best = empty_level();
     for (float t = near; t < far; t += stride) {
         float level = level_at(origin + t * forward);
         if (strength_of(level) > strength_of(best))
@@ -61,7 +66,7 @@ vec3 blended(vec3 origin, float near, float far)
         sum += clear * alpha * shade * color_of(level);
         clear *= 1.0 - alpha;
     }
-    return sum + clear * background;
+    return sum + clear * color_of(empty_level());
 }
 
 void main()

@@ -20,18 +20,20 @@ void main()
     vec2 middle = first + (transposed ? place.yx : place) * in_sight;
     vec2 from = middle - pixel / 2.0, to = middle + pixel / 2.0;
     ivec2 start = max(ivec2(from), 0), end = min(ivec2(to) + 1, textureSize(values, 0));
-    float sum = 0.0, area = 0.0;
+    float sum = 0.0, area = 0.0, unknown = 0.0;
     for (int y = start.y; y < end.y; y++) {
         for (int x = start.x; x < end.x; x++) {
             float value = texelFetch(values, ivec2(x, y), 0).r;
             vec2 overlap = min(to, vec2(x + 1, y + 1)) - max(from, vec2(x, y));
-            if (!isnan(value)) {
+            if (isnan(value)) {
+                unknown += overlap.x * overlap.y;
+            } else {
                 sum += overlap.x * overlap.y * clamp((value - range.x) / range.y, 0.0, 1.0);
                 area += overlap.x * overlap.y;
             }
         }
     }
-    bool known = area > 0.01 * pixel.x * pixel.y;
+    bool known = area > unknown;
     result = vec4(known ? texelFetch(colormap, ivec2(sum / area * 255.0 + 0.5, 0), 0).rgb : no_data,
                   1.0);
 }

@@ -13,7 +13,7 @@ static state state_of_size(int width, int height, double density)
 {
     state s = state_default();
     state_apply(&s, &(event){EVENT_RESIZE, .x = width, .y = height, .density = density});
-    state_set_extent(&s, &(extent){{512, 300, 40}, {2, 10, 50}});
+    state_set_extent(&s, &(extent){{512, 300, 40}, {2, 10, 50}, 1024});
     return s;
 }
 
@@ -31,12 +31,6 @@ static void drag_from(state *s, rect r, double across, double by)
     state_apply(s, &(event){EVENT_RELEASE});
 }
 
-static bool overlap(rect a, rect b)
-{
-    return !rect_empty(a) && !rect_empty(b) && a.x < b.x + b.width && b.x < a.x + a.width &&
-           a.y < b.y + b.height && b.y < a.y + a.height;
-}
-
 static void check_layout(const state *s)
 {
     const layout l = layout_of(s);
@@ -50,7 +44,7 @@ static void check_layout(const state *s)
         assert_true(rect_empty(r) || (r.x >= 0 && r.y >= 0 && r.x + r.width <= s->width &&
                                       r.y + r.height <= s->height));
         for (size_t j = 0; j < i; j++)
-            assert_false(overlap(r, parts[j]));
+            assert_false(rect_overlaps(r, parts[j]));
     }
     assert_false(rect_empty(l.images[PANE_BSCAN]));
     if (s->width < 800 || s->height < 600 || s->figure)
@@ -67,13 +61,14 @@ static void nothing_overlaps_or_leaves_the_window(void **unused)
     uint64_t seed = 1;
     for (int i = 0; i < 4000; i++) {
         const double most = i % 2 ? 900 : 4000;
-        state s = i < 32 ? state_of_size(800, 600, 1)
+        state s = i < 96 ? state_of_size(800, 600, 1)
                          : state_of_size(1 + (int)(most * random_uniform(&seed)),
                                          1 + (int)(most * random_uniform(&seed)), 1 + i % 3 / 2.0);
         s.volume = i & 1 << 1;
         s.figure = i & 1 << 2;
         s.true_aspect = i & 1 << 3;
         s.live = !s.volume && i & 1 << 4;
+        s.plots = i / 32 % PLOT_SIZES;
         check_layout(&s);
     }
 }
@@ -135,6 +130,60 @@ static void the_panel_takes_clicks_drags_and_typing(void **unused)
     assert_near(s.value[CONTROL_BACKGROUND], BACKGROUND_ROLLING, 0);
     drag_from(&s, l.buttons[BUTTON_CALIBRATE], 0.5, 0);
     assert_int_equal(s.requests, REQUEST_CALIBRATE);
+}
+
+static void turn_wheel(state *s, rect over, double notches)
+{
+    state_apply(
+        s, &(event){EVENT_MOVE, .x = over.x + over.width / 2.0, .y = over.y + over.height / 2.0});
+    state_apply(s, &(event){EVENT_WHEEL, .y = notches});
+}
+
+static void in_true_aspect_a_zoom_fills_the_room_before_it_crops(void **unused)
+{
+    (void)unused;
+    state s = state_of_size(1280, 800, 1);
+    press(&s, "T");
+    const layout before = layout_of(&s);
+    turn_wheel(&s, before.images[PANE_BSCAN], 1);
+    assert_near(span_length(s.zoom[AXIS_DEPTH]), 512, 0);
+    assert_near(layout_of(&s).images[PANE_BSCAN].height, 1.25 * before.images[PANE_BSCAN].height,
+                1);
+    turn_wheel(&s, before.images[PANE_BSCAN], 5);
+    assert_near(layout_of(&s).images[PANE_BSCAN].height, before.rooms[PANE_BSCAN].height, 1);
+    assert_near(span_length(s.zoom[AXIS_LINE]), 300 / pow(1.25, 6), 1e-6);
+}
+
+static void an_axis_and_a_plot_zoom_alone(void **unused)
+{
+    (void)unused;
+    state s = state_of_size(1280, 800, 1);
+    const layout l = layout_of(&s);
+    turn_wheel(&s, l.scales[PANE_BSCAN][DOWN], 1);
+    turn_wheel(&s, l.curves[PLOT_ASCAN], 1);
+    press(&s, "Y");
+    assert_near(span_length(s.zoom[AXIS_DEPTH]), 512 / 1.25 / 1.25 / 1.5, 1e-9);
+    assert_near(span_length(s.zoom[AXIS_LINE]), 300, 0);
+
+    turn_wheel(&s, l.curves[PLOT_FRINGE], log(4) / log(1.25));
+    assert_near(s.spectra_zoom.from, 384, 1e-9);
+    drag_from(&s, l.curves[PLOT_SPECTRUM], 0.5, l.curves[PLOT_SPECTRUM].width / 4.0);
+    assert_near(s.spectra_zoom.from, 320, 1e-9);
+    press(&s, "'"), press(&s, ")");
+    assert_near(span_at(s.spectra_zoom, 0.5), 448 + 25.6, 1e-9);
+    assert_near(span_length(s.spectra_zoom), 256 / 1.5, 1e-9);
+    press(&s, "0");
+    assert_near(span_length(s.spectra_zoom), 1024, 0);
+}
+
+static void a_figure_has_a_way_back(void **unused)
+{
+    (void)unused;
+    state s = state_of_size(1280, 800, 1);
+    for (int clicks = 1; clicks <= 2; clicks++) {
+        drag_from(&s, layout_of(&s).buttons[BUTTON_FIGURE], 0.5, 0);
+        assert_int_equal(s.figure, clicks == 1);
+    }
 }
 
 static void black_stays_below_white(void **unused)
@@ -227,6 +276,9 @@ int main(void)
         cmocka_unit_test(a_held_key_steps_but_does_not_toggle),
         cmocka_unit_test(every_key_of_the_help_is_bound_once),
         cmocka_unit_test(the_panel_takes_clicks_drags_and_typing),
+        cmocka_unit_test(in_true_aspect_a_zoom_fills_the_room_before_it_crops),
+        cmocka_unit_test(an_axis_and_a_plot_zoom_alone),
+        cmocka_unit_test(a_figure_has_a_way_back),
         cmocka_unit_test(black_stays_below_white),
         cmocka_unit_test(a_script_gives_its_steps),
         cmocka_unit_test(a_script_names_its_slip),

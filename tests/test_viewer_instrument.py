@@ -46,6 +46,31 @@ def test_a_thin_layer_survives_shrinking(tmp_path):
     assert grey[5:, 0].argmax() + 5 == 701 * 100 // 2048 and grey[5:, 0].max() > 25
 
 
+def test_smooth_pixels_are_linearly_interpolated(tmp_path, export):
+    name = save(tmp_path, stairs(1, lines=10))
+    shown = view(tmp_path, name, keys="Z", size="80x128")
+    across = (np.arange(80) + 0.5) / 8 - 0.5
+    wanted = [np.interp(across, np.arange(10), row) for row in shown.levels(export(name)[0])]
+    assert np.abs(shown.grey() - wanted).max() <= 1.5
+
+
+def test_the_peak_is_not_what_is_left_of_the_background(tmp_path):
+    turns = 2 * np.pi * np.arange(2048) / 2048
+    name = save(tmp_path, 500 * np.cos(6 * turns) + 20 * np.cos(300 * turns))
+    shown = view(tmp_path, name, "--background", "none", keys="mark Y*9 Ctrl+Up*400", size="9x9")
+    assert (shown.marks[0]["peak"]["depth"], shown["peak"]["depth"]) == (300, 6)
+
+
+def test_one_line_gets_large_plots_that_zoom_into_its_fringe(tmp_path):
+    name = save(tmp_path, 100 * np.cos(2 * np.pi * 64 * np.arange(1024) / 1024))
+    keys = f"move:700,330 wheel:{np.log(8) / np.log(1.25)}"
+    shown = view(tmp_path, name, "--background", "none", keys=keys, size="1100x700")
+    assert np.ptp(shown["zoom"]["sample"]) == pytest.approx(128)
+    plot = shown.area("fringe")
+    blue = plot[len(plot) // 2, :, 2] - plot[len(plot) // 2, :, 0] > 60
+    assert len(plot) > 150 and (np.diff(blue.astype(int)) > 0).sum() == pytest.approx(16, abs=1)
+
+
 def test_the_peak_and_its_width(tmp_path):
     name = save(tmp_path, stairs(1))
     flags = ("--background", "none", "--fft-size", 8 * SAMPLES)
@@ -73,7 +98,7 @@ def test_the_ruler_gives_the_phantoms_layer(tmp_path, fv, export):
     near = export("retina.npy")[0, :, 225:236].mean(axis=1)
     assert near[rows].mean() > near[rows[0] - 6 : rows[0]].mean() + 6
     drag = f"R bscan:230,{rows[0]} press bscan:230,{rows[-1] + 1} release mark"
-    shown = view(tmp_path, "retina.npy", keys=f"{drag} Tab*4 N 1 . 2 5 Enter")
+    shown = view(tmp_path, "retina.npy", keys=f"{drag} Tab*5 N 1 . 2 5 Enter")
     assert shown.marks[0]["ruler"]["um"] == pytest.approx(40)
     assert shown["ruler"]["um"] == pytest.approx(40 / 1.25)
 
@@ -140,6 +165,21 @@ def test_flow_gets_a_fitting_colour_map(tmp_path, fv, export, backend):
     assert first["cursor"]["value"] == pytest.approx(doppler.max(), rel=1e-3)
     assert (shown["panel"]["output"], shown["panel"]["colormap"]) == ("angio", "ember")
     assert shown["frames"] == 2 and 0 <= shown["panel"]["black"] < shown["panel"]["white"] <= 1
+
+
+def test_the_panel_sets_the_repeats_for_angiography(tmp_path, export):
+    name = save(tmp_path, stairs(6))
+    shown = view(tmp_path, name, keys="Tab*4 Up*2 Shift+O M Shift+M*4")
+    assert (shown["frames"], shown["panel"]["colormap"]) == (2, "grey")
+    shown.assert_bscan(export(name, "--repeats", 3, "--output", "angio")[0])
+
+
+def test_a_figure_is_saved_without_notices(tmp_path):
+    (tmp_path / "my.study").mkdir()
+    save(tmp_path / "my.study", stairs(1))
+    plain, noticed = (view(tmp_path, "my.study/", keys=keys) for keys in ("F", "F P drop:absent"))
+    assert np.array_equal(noticed.screen, plain.screen) and plain.screen[-30:, :35].min() == 255
+    assert np.array_equal(np.asarray(Image.open(tmp_path / "my-001.png")), plain.screen)
 
 
 def test_contrast_by_keys_and_by_the_histograms_handles(tmp_path, export):

@@ -8,7 +8,7 @@ from viewing import save, stairs, view
 EVENTS = int(os.environ.get("FRINGEVIEW_RANDOM_EVENTS", "250"))
 SIZES = ["1x1", "0x0", "40x700", "301x226", "480x360", "600x450", "600x450", "610x580"]
 NAMES = "Right Left Up Down PageUp PageDown Home End Tab Enter Backspace Delete Space".split()
-SIGNS = "ABDEFGHIJKLMNORSTUVWX0123456789+-=[]{}<>.,"
+SIGNS = "ABDEFGHIJKLMNORSTUVWXYZ0123456789+-=[]{}<>.,();'"
 
 
 def random_word(rng, files):

@@ -5,8 +5,10 @@ import shutil
 import subprocess
 import time
 
+import numpy as np
 import pytest
 from conftest import PROGRAM, run_program
+from PIL import ImageGrab
 from viewing import Shown, require_viewer, save, stairs
 
 
@@ -52,6 +54,16 @@ class Window:
         self.xdotool("windowfocus", "--sync", found)
         return found
 
+    def grab(self, found):
+        """The display's pixels from the window's corner on, once they stand still."""
+        geometry = self.xdotool("getwindowgeometry", "--shell", found).split()
+        x, y = (int(dict(row.split("=") for row in geometry)[side]) for side in "XY")
+        before, now = None, ImageGrab.grab(xdisplay=self.env["DISPLAY"])
+        while now != before:
+            time.sleep(0.2)
+            before, now = now, ImageGrab.grab(xdisplay=self.env["DISPLAY"])
+        return np.asarray(now).astype(float)[y:, x:]
+
     def result(self):
         assert self.process.wait(120) == 0
         return Shown(self.folder)
@@ -68,10 +80,13 @@ def test_a_window_is_stepped_pointed_at_resized_and_closed(tmp_path, display, ex
         window.xdotool("keyup", "Right", "windowsize", "--sync", found, 900, 700)
         window.xdotool("mousemove", "--window", found, 300, 200, "key", "Prior")
         window.wait_for_title("frame 13 of")
+        on_display = window.grab(found)
         window.xdotool("key", "Escape")
         shown = window.result()
     image = export(name, "--dispersion", "1,0")[13]
     assert (shown["frame"], shown["size"], shown["backend"]) == (13, [900, 700], backend)
+    shown.assert_bscan(image)
+    shown.screen = on_display
     shown.assert_bscan(image)
     x, y, width, height = shown["areas"]["bscan"]
     depth, line = int((200.5 - y) / height * 128), int((300.5 - x) / width * 48)

@@ -9,9 +9,25 @@
 static const char *const pane_names[PANE_COUNT] = {"bscan", "section", "enface"};
 
 static const char *const control_names[CONTROL_COUNT] = {
-    "background", "resampling", "interpolation",    "window",    "d2",      "d3",
-    "average",    "output",     "refractive_index", "colormap",  "black",   "white",
-    "projection", "slab_from",  "slab_to",          "rendering", "opacity",
+    [CONTROL_BACKGROUND] = "background",
+    [CONTROL_RESAMPLING] = "resampling",
+    [CONTROL_INTERPOLATION] = "interpolation",
+    [CONTROL_WINDOW] = "window",
+    [CONTROL_D2] = "d2",
+    [CONTROL_D3] = "d3",
+    [CONTROL_AVERAGE] = "average",
+    [CONTROL_OUTPUT] = "output",
+    [CONTROL_REPEATS] = "repeats",
+    [CONTROL_INDEX] = "refractive_index",
+    [CONTROL_COLORMAP] = "colormap",
+    [CONTROL_BLACK] = "black",
+    [CONTROL_WHITE] = "white",
+    [CONTROL_PIXELS] = "pixels",
+    [CONTROL_PROJECTION] = "projection",
+    [CONTROL_SLAB_TOP] = "slab_from",
+    [CONTROL_SLAB_END] = "slab_to",
+    [CONTROL_RENDERING] = "rendering",
+    [CONTROL_OPACITY] = "opacity",
 };
 
 static json_t *span_json(span s)
@@ -47,6 +63,13 @@ static json_t *areas_json(const state *s)
     for (pane p = 0; p < PANE_COUNT; p++)
         json_object_set_new(areas, pane_names[p], rect_json(l.images[p]));
     return areas;
+}
+
+static json_t *zoom_json(const state *s)
+{
+    return json_pack("{s:o,s:o,s:o,s:o}", "depth", span_json(s->zoom[AXIS_DEPTH]), "line",
+                     span_json(s->zoom[AXIS_LINE]), "frame", span_json(s->zoom[AXIS_FRAME]),
+                     "sample", span_json(s->spectra_zoom));
 }
 
 static json_t *cursor_json(const viewer *v)
@@ -146,8 +169,7 @@ json_t *view_report(const viewer *v)
         {"cached_frames", json_integer(d->cache ? cache_capacity(d->cache) : 0)},
         {"size", json_pack("[i,i]", s->width, s->height)},
         {"areas", areas_json(s)},
-        {"zoom", json_pack("{s:o,s:o,s:o}", "depth", span_json(s->zoom[AXIS_DEPTH]), "line",
-                           span_json(s->zoom[AXIS_LINE]), "frame", span_json(s->zoom[AXIS_FRAME]))},
+        {"zoom", zoom_json(s)},
         {"panel", panel_json(s)},
         {"cursor", cursor_json(v)},
         {"peak", peak_json(&v->peak)},

@@ -20,6 +20,12 @@ static inline bool rect_holds(rect r, double x, double y)
     return x >= r.x && x < r.x + r.width && y >= r.y && y < r.y + r.height;
 }
 
+static inline bool rect_overlaps(rect a, rect b)
+{
+    return !rect_empty(a) && !rect_empty(b) && a.x < b.x + b.width && b.x < a.x + a.width &&
+           a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
 /* Its extent across (side 0) or down (side 1). */
 static inline span rect_span(rect r, int side)
 {

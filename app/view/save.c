@@ -35,6 +35,7 @@ static fv_status write_pixels(const char *path, int width, int height, fv_error 
 fv_status viewer_screenshot(viewer *v, const char *path, fv_error *e)
 {
     state shown = v->state;
+    shown.for_file = true;
     shown.width = (int)fmax(v->shown_width, 1);
     shown.height = (int)fmax(v->shown_height, 1);
     target sheet = {0};
@@ -66,8 +67,8 @@ fv_status viewer_save_settings(const viewer *v, const char *path, fv_error *e)
 static fv_status find_free_name(const viewer *v, const char *ending, char path[FV_PATH_MAX],
                                 fv_error *e)
 {
-    const char *name = v->state.live ? "live" : document_name(v->document);
-    int length = (int)fmin((double)strcspn(name, "./\\"), 200);
+    const char *name = v->state.live ? "live" : v->document->name;
+    int length = (int)fmin((double)strcspn(name, "./"), 200);
     if (length == 0)
         length = (int)strlen(name = "fringeview");
     for (int number = 1; number <= MOST_NUMBERED_FILES; number++) {

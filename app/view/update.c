@@ -19,13 +19,14 @@ static fv_status choose_range(viewer *v, fv_error *e)
     return FV_OK;
 }
 
-/* A new frame's picture does not wait for its raw plots, which follow in the next turn. */
-static fv_status update_spectra(viewer *v, bool other_frame, double now, fv_error *e)
+/* On a GPU the raw plots take longer than a new frame's picture, so they follow in the next turn.
+ */
+static fv_status update_spectra(viewer *v, bool put_off, double now, fv_error *e)
 {
     if (!spectra_stale(&v->spectra, &v->scan))
         return FV_OK;
     const bool overdue = now >= v->traced_s + TEXT_REFRESH_S;
-    if (v->state.playing ? !overdue : other_frame) {
+    if (v->state.playing ? !overdue : put_off) {
         viewer_due_at(v, v->state.playing ? v->traced_s + TEXT_REFRESH_S : now);
         v->busy = v->busy || !v->state.playing;
         return FV_OK;
@@ -48,7 +49,8 @@ static fv_status update_frame(viewer *v, double now, fv_error *e)
         viewer_renew_range(v);
     if (!frame->missing && state_take_request(&v->state, REQUEST_AUTO_RANGE))
         FV_TRY(choose_range(v, e));
-    return update_spectra(v, frame->origin != origin, now, e);
+    const bool on_gpu = v->stage.compute->backend == FV_BACKEND_CUDA;
+    return update_spectra(v, on_gpu && frame->origin != origin, now, e);
 }
 
 /* A volume that finds no memory is no reason to lose the window. */
@@ -79,8 +81,7 @@ static fv_status read_off(viewer *v, fv_error *e)
     v->peak = (peak){0, NAN, NAN};
     v->cursor_value = NAN;
     if (!frame->missing)
-        v->peak =
-            measure_peak(frame->ascan, image->depth, v->state.zoom[AXIS_DEPTH], image->output);
+        v->peak = measure_peak(frame->ascan, image, v->state.zoom[AXIS_DEPTH]);
     if (v->cursor.pane != PANE_BSCAN) {
         FV_TRY(volume_read(&v->volume, &v->state, v->cursor, frame->scratch, e));
         v->cursor_value = frame->scratch[0];
@@ -107,6 +108,8 @@ fv_status viewer_update(viewer *v, fv_error *e)
 
     const int64_t notices = mailbox_posted(v->params.mailbox);
     v->stale = v->stale || notices != v->notices_seen;
+    if (v->state.figure && notices != v->notices_seen) /* which has no strip for them */
+        v->state.overlay = OVERLAY_NOTICE;
     v->notices_seen = notices;
     return FV_OK;
 }

@@ -65,6 +65,8 @@ static fv_status open_document(viewer *v, fv_recording *recording, fv_live *live
     take_display_settings(v);
     v->state.cross[AXIS_DEPTH] = d->image.depth / 2;
     v->state.cross[AXIS_LINE] = d->image.lines / 2;
+    if (d->image.lines == 1) /* which makes a poor picture */
+        v->state.plots = PLOTS_LARGE;
     return FV_OK;
 }
 
@@ -170,8 +172,8 @@ int64_t viewer_frame(const viewer *v)
 static void entitle(viewer *v)
 {
     char title[sizeof v->title];
-    int length = snprintf(title, sizeof title, "%.300s - frame %" PRId64,
-                          document_name(v->document), viewer_frame(v));
+    int length =
+        snprintf(title, sizeof title, "%s - frame %" PRId64, v->document->name, viewer_frame(v));
     if (!v->state.live)
         length += snprintf(title + length, sizeof title - (size_t)length, " of %d",
                            document_frames(v->document));

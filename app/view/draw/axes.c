@@ -5,7 +5,7 @@
 
 /* In points. */
 enum { TICK = 4, NUMBER_ROW = 16, NUMBER_COLUMN = 38, TITLE = 16 };
-enum { SPACING_ACROSS = 56, SPACING_DOWN = 30 };
+enum { SPACING_ACROSS = 56, SPACING_DOWN = 24 };
 
 #define MOST_TICKS 100
 
@@ -14,15 +14,26 @@ scale scale_of(const page *p, axis a)
     static const char *const names[] = {"Depth", "Line", "Frame"};
     static const char *const lengths[] = {"Depth", "Fast axis", "Slow axis"};
     const span zoom = p->state->zoom[a];
-    const double step_mm = p->state->extent.step_um[a] / 1000;
     scale s = {{zoom.from - 0.5, zoom.to - 0.5}, 1};
-    if (step_mm <= 0) {
+    if (isnan(position_mm(p, a, 0))) {
         snprintf(s.title, sizeof s.title, "%s%s", names[a], a == AXIS_DEPTH ? " (px)" : "");
         return s;
     }
-    const int first = a == AXIS_DEPTH ? p->viewer->document->image.first_depth : 0;
-    s = (scale){{(s.values.from + first) * step_mm, (s.values.to + first) * step_mm}};
+    s = (scale){{position_mm(p, a, s.values.from), position_mm(p, a, s.values.to)}};
     snprintf(s.title, sizeof s.title, "%s (mm)", lengths[a]);
+    return s;
+}
+
+scale scale_of_values(const page *p, span values)
+{
+    static const char *const quantities[] = {[FV_OUTPUT_DB] = "Signal",
+                                             [FV_OUTPUT_AMPLITUDE] = "Amplitude",
+                                             [FV_OUTPUT_DOPPLER] = "Doppler",
+                                             [FV_OUTPUT_ANGIO] = "Decorrelation"};
+    const fv_image_info *image = &p->viewer->document->image;
+    scale s = {{values.to, values.from}};
+    snprintf(s.title, sizeof s.title, *image->unit ? "%s (%s)" : "%s%s", quantities[image->output],
+             image->unit);
     return s;
 }
 
@@ -71,9 +82,8 @@ static void draw_title(const page *p, rect r, edge side, const char *title)
     if (side == EDGE_BOTTOM)
         r = (rect){r.x, r.y + r.height + pt(p, TICK + NUMBER_ROW), r.width, thickness};
     else
-        r = (rect){side == EDGE_LEFT ? r.x - beyond - thickness
-                                     : r.x + r.width + beyond - pt(p, 12),
-                   r.y, thickness, r.height};
+        r = (rect){side == EDGE_LEFT ? r.x - beyond - thickness : r.x + r.width + beyond, r.y,
+                   thickness, r.height};
     if (canvas_text_width(p->canvas, title) <= (side == EDGE_BOTTOM ? r.width : r.height))
         canvas_text(p->canvas, r, side == EDGE_BOTTOM ? ALIGN_MIDDLE : ALIGN_UPWARDS, p->theme->dim,
                     "%s", title);
@@ -96,14 +106,17 @@ void draw_scale(const page *p, rect r, edge side, const scale *s)
     step = fmax(step, s->finest);
     const double first = ceil(low / step - 1e-9);
     const bool roomy = span_length(pixels) * step / (high - low) >= pt(p, NUMBER_ROW - 2);
+    int widest = 0;
     for (int i = 0; i < MOST_TICKS && (first + i) * step <= high + step * 1e-9; i++) {
         const double value = (first + i) * step + 0.0;
         char number[NUMBER_SIZE];
         format_tick(value, step, side == EDGE_BOTTOM ? 7 : 5, number);
         const double at = span_at(pixels, span_fraction(s->values, value));
         draw_tick(p, r, side, (int)clamp(at, pixels.from, pixels.to - 1), number);
+        widest = (int)fmax(widest, canvas_text_width(p->canvas, number));
         if (!roomy)
             break;
     }
-    draw_title(p, r, side, s->title);
+    if (side == EDGE_BOTTOM || widest <= pt(p, NUMBER_COLUMN))
+        draw_title(p, r, side, s->title);
 }

@@ -19,13 +19,12 @@ static void draw_position(const page *p, rect *row, axis a, bool with_mm)
 {
     static const char *const names[] = {"depth ", "line ", "frame "};
     const int at = p->viewer->cursor.at[a];
-    const int first = a == AXIS_DEPTH ? p->viewer->document->image.first_depth : 0;
-    const double step_um = p->state->extent.step_um[a];
+    const double mm = position_mm(p, a, at);
     char text[TEXT_SIZE];
     snprintf(text, sizeof text, "%d ", at);
     draw_pair(p, row, names[a], text);
-    snprintf(text, sizeof text, "(%.3f mm) ", (at + first) * step_um / 1000);
-    if (step_um > 0 && with_mm)
+    snprintf(text, sizeof text, "(%.3f mm) ", mm);
+    if (!isnan(mm) && with_mm)
         draw_word(p, row, p->theme->dim, text);
     cut_left(row, pt(p, 8));
 }
@@ -45,14 +44,10 @@ static void draw_readout(const page *p)
 
 static void draw_colorbar(const page *p)
 {
-    static const char *const quantities[] = {"Signal", "Amplitude", "", "Doppler", "Decorrelation"};
     const rect r = p->layout.colorbar;
     if (rect_empty(r))
         return;
-    const fv_image_info *image = &p->viewer->document->image;
-    scale levels = {{state_range(p->state).to, state_range(p->state).from}};
-    snprintf(levels.title, sizeof levels.title, *image->unit ? "%s (%s)" : "%s%s",
-             quantities[image->output], image->unit);
+    const scale levels = scale_of_values(p, state_range(p->state));
     canvas_ramp(p->canvas, r, (point){0, r.y + r.height}, (point){0, r.y});
     canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), p->theme->rule);
     draw_scale(p, r, EDGE_RIGHT, &levels);
@@ -177,8 +172,8 @@ static void draw_status(const page *p)
     /* A long name gives way to the frame's number. */
     rect name = row;
     cut_right(&name, (int)fmin(canvas_text_width(p->canvas, frame), row.width * 0.7));
-    cut_left(&row, canvas_text(p->canvas, name, ALIGN_LEFT, p->theme->text, "%s",
-                               document_name(v->document)));
+    cut_left(&row,
+             canvas_text(p->canvas, name, ALIGN_LEFT, p->theme->text, "%s", v->document->name));
     draw_word(p, &row, p->theme->dim, frame);
 }
 

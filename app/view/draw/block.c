@@ -6,6 +6,7 @@
 #define RADIANS_PER_DEGREE 0.017453292519943295
 #define STEPS_PER_UNIT 320 /* the box's longest side is 1 */
 #define MOST_DENSITY 400
+#define EDGE_COLOR 0x97a1b170
 #define FLAT_DEPTH 0.62 /* the box's depth when its aspect is not the true one */
 
 static const unsigned char vertex_source[] = {
@@ -47,22 +48,32 @@ static void aim_camera(const camera *c, rect r, block_uniforms *u)
     }
 }
 
+/* Software takes too long over a full picture, so it draws a coarse one of a view on the move. */
+static int coarseness(const page *p)
+{
+    const grip held = p->state->drag.moved ? p->state->drag.grip : GRIP_NONE;
+    const bool moving = held == GRIP_TURN || held == GRIP_HANDLE || held == GRIP_FIELD ||
+                        held == GRIP_PAN || !volume_complete(&p->viewer->volume);
+    return moving && !p->state->for_file && gl_is_software(gl_text(GL_RENDERER)) ? 2 : 1;
+}
+
 static block_uniforms uniforms_of(const page *p)
 {
     const state *s = p->state;
     const rect r = p->layout.block;
+    const int coarse = coarseness(p);
     const color back = p->theme->background;
     block_uniforms u = {
         .background = {channel_of(back, 0), channel_of(back, 1), channel_of(back, 2)},
         .range = {(float)state_range(s).from, (float)span_length(state_range(s))},
         .density = (float)(MOST_DENSITY * pow(s->value[CONTROL_OPACITY], 2)),
-        .stride = 1.0f / STEPS_PER_UNIT,
+        .stride = (float)coarse / STEPS_PER_UNIT,
         .two_way = p->viewer->document->image.output == FV_OUTPUT_DOPPLER,
         .maximum = s->value[CONTROL_RENDERING] == RENDERING_MAXIMUM,
         .colormap = (int)s->value[CONTROL_COLORMAP],
         .version = (int)p->viewer->volume.block.version,
-        .width = r.width,
-        .height = r.height,
+        .width = divide_up(r.width, coarse),
+        .height = divide_up(r.height, coarse),
     };
     shape_box(p, &u);
     aim_camera(&s->camera, r, &u);
@@ -138,7 +149,7 @@ static void draw_edges(const page *p, const block_uniforms *u)
             double place[AXIS_COUNT];
             place[(a + 1) % AXIS_COUNT] = corner & 1;
             place[(a + 2) % AXIS_COUNT] = corner >> 1;
-            draw_edge(p, u, a, place, faded(p->theme->dim, 0.35));
+            draw_edge(p, u, a, place, EDGE_COLOR);
             if (a == AXIS_FRAME || place[AXIS_FRAME] == 0 || frame <= 0 || frame >= 1 || s->figure)
                 continue;
             place[AXIS_FRAME] = frame;
@@ -177,8 +188,8 @@ fv_status draw_block(const page *p, block_view *view, fv_error *e)
     const int bottom = p->state->height - r.y - r.height;
     glBindFramebuffer(GL_READ_FRAMEBUFFER, view->marched.framebuffer);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, screen);
-    glBlitFramebuffer(0, 0, r.width, r.height, r.x, bottom, r.x + r.width, bottom + r.height,
-                      GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    glBlitFramebuffer(0, 0, u.width, u.height, r.x, bottom, r.x + r.width, bottom + r.height,
+                      GL_COLOR_BUFFER_BIT, GL_LINEAR);
     glBindFramebuffer(GL_FRAMEBUFFER, screen);
     draw_edges(p, &u);
     draw_heading(p);

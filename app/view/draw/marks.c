@@ -8,6 +8,15 @@
 #define SLAB 0xffbe5cff
 #define MEASURE 0x8dffb0ff
 #define SHADOW 0x000000a0
+#define PLATE 0x0e1116e0
+
+/* Figures beside a mark. */
+typedef struct label {
+    int count;
+    char rows[3][64];
+} label;
+
+enum { LABEL_ROW = 16, LABEL_MARGIN = 6 }; /* in points */
 
 static double on_screen(const page *p, pane which, int side, double position)
 {
@@ -50,13 +59,46 @@ static void draw_cross(const page *p, pane which)
         canvas_box(p->canvas, arms[i], 0, faded(CROSS, 0.6));
 }
 
+/* Inside the picture, and if there is room, beside `mark` and clear of `taken`. */
+static rect place_label(const page *p, pane which, const label *l, rect mark, rect taken)
+{
+    const rect within = p->layout.images[which];
+    const int margin = pt(p, LABEL_MARGIN);
+    rect r = {.width = canvas_text_width(p->canvas, l->rows[0]) + 2 * margin,
+              .height = l->count * pt(p, LABEL_ROW) + margin};
+    mark = rect_outset(mark, margin);
+    const point places[] = {{mark.x + mark.width, mark.y},
+                            {mark.x - r.width, mark.y},
+                            {mark.x, mark.y + mark.height},
+                            {mark.x, mark.y - r.height},
+                            {taken.x, taken.y + taken.height + margin},
+                            {taken.x, taken.y - r.height - margin},
+                            {mark.x, mark.y}};
+    for (size_t i = 0; i < FV_COUNT(places); i++) {
+        r.x = (int)clamp(places[i].x, within.x, within.x + within.width - r.width);
+        r.y = (int)clamp(places[i].y, within.y, within.y + within.height - r.height);
+        if (!rect_overlaps(r, mark) && !rect_overlaps(r, taken))
+            break;
+    }
+    return r;
+}
+
+static void draw_label(const page *p, const label *l, rect r)
+{
+    canvas_box(p->canvas, r, pt(p, 4), PLATE);
+    r = rect_inset(r, pt(p, LABEL_MARGIN), pt(p, LABEL_MARGIN) / 2);
+    for (int i = 0; i < l->count; i++)
+        canvas_text(p->canvas, cut_top(&r, pt(p, LABEL_ROW)), ALIGN_LEFT, MEASURE, "%s",
+                    l->rows[i]);
+}
+
 static void draw_stroke(const page *p, point from, point to)
 {
     canvas_line(p->canvas, from, to, 3.5 * p->layout.unit, SHADOW);
     canvas_line(p->canvas, from, to, 1.5 * p->layout.unit, MEASURE);
 }
 
-static void draw_ruler(const page *p, pane which)
+static void draw_ruler(const page *p, pane which, rect taken)
 {
     const measure *ruler = &p->state->ruler;
     const point ends[] = {middle_of(p, which, ruler->from.at), middle_of(p, which, ruler->to.at)};
@@ -67,40 +109,39 @@ static void draw_ruler(const page *p, pane which)
         draw_stroke(p, (point){ends[i].x - bar.x, ends[i].y - bar.y},
                     (point){ends[i].x + bar.x, ends[i].y + bar.y});
     const distance length = measure_ruler(ruler, &p->state->extent);
-    char text[80];
+    label l = {1};
     if (isnan(length.um))
-        snprintf(text, sizeof text, "%.1f px", length.pixels);
+        snprintf(l.rows[0], sizeof l.rows[0], "%.1f px", length.pixels);
     else if (ruler->from.at[AXIS_DEPTH] == ruler->to.at[AXIS_DEPTH])
-        snprintf(text, sizeof text, "%.1f µm", length.um);
+        snprintf(l.rows[0], sizeof l.rows[0], "%.1f µm", length.um);
     else
-        snprintf(text, sizeof text, "%.1f µm at n = %g", length.um, p->state->value[CONTROL_INDEX]);
-    draw_tag(p, p->layout.images[which], (point){ends[1].x + pt(p, 10), ends[1].y + pt(p, 6)},
-             MEASURE, text);
+        snprintf(l.rows[0], sizeof l.rows[0], "%.1f µm at n = %g", length.um,
+                 p->state->value[CONTROL_INDEX]);
+    const rect end = rect_outset((rect){(int)ends[1].x, (int)ends[1].y, 1, 1}, pt(p, 4));
+    draw_label(p, &l, place_label(p, which, &l, end, taken));
 }
 
-static void draw_box(const page *p)
+/* Gives the place of its label. */
+static rect draw_box(const page *p)
 {
     const measure *box = &p->state->box;
     const box_figures *f = &p->viewer->box;
-    const rect within = p->layout.images[PANE_BSCAN];
     const rect r =
         rect_of(p, PANE_BSCAN, measure_span(box, AXIS_LINE), measure_span(box, AXIS_DEPTH));
     canvas_outline(p->canvas, rect_outset(r, pt(p, 2)), pt(p, 1), SHADOW);
     canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), MEASURE);
 
-    char mean[NUMBER_SIZE], deviation[NUMBER_SIZE], rows[3][64];
+    char mean[NUMBER_SIZE], deviation[NUMBER_SIZE];
     format_value(p, f->mean, mean);
     format_value(p, f->deviation, deviation);
-    snprintf(rows[0], sizeof rows[0], "mean %9s", mean);
-    snprintf(rows[1], sizeof rows[1], "s.d. %9s", deviation);
-    snprintf(rows[2], sizeof rows[2], "SNR  %6.2f dB", f->snr_db);
-    const int count = isfinite(f->snr_db) ? 3 : 2, height = pt(p, 20);
-    const int width = canvas_text_width(p->canvas, rows[0]) + pt(p, 18);
-    const int right = r.x + r.width + pt(p, 6);
-    const double x = right + width <= within.x + within.width ? right : r.x - width;
-    const double y = clamp(r.y, within.y, within.y + within.height - count * height);
-    for (int i = 0; i < count; i++)
-        draw_tag(p, within, (point){x, y + i * height}, MEASURE, rows[i]);
+    const int width = (int)fmax(fmax(utf8_length(mean), utf8_length(deviation)), 9);
+    label l = {isfinite(f->snr_db) ? 3 : 2};
+    snprintf(l.rows[0], sizeof l.rows[0], "mean %*s", width, mean);
+    snprintf(l.rows[1], sizeof l.rows[1], "s.d. %*s", width, deviation);
+    snprintf(l.rows[2], sizeof l.rows[2], "SNR  %*.2f dB", width - 3, f->snr_db);
+    const rect place = place_label(p, PANE_BSCAN, &l, r, (rect){0});
+    draw_label(p, &l, place);
+    return place;
 }
 
 void draw_marks(const page *p, pane which)
@@ -112,9 +153,8 @@ void draw_marks(const page *p, pane which)
         draw_slab(p, which);
     if (s->cross_placed || (s->volume && !s->figure))
         draw_cross(p, which);
+    const rect taken = s->box.placed && which == PANE_BSCAN ? draw_box(p) : (rect){0};
     if (s->ruler.placed && s->ruler.from.pane == which)
-        draw_ruler(p, which);
-    if (s->box.placed && which == PANE_BSCAN)
-        draw_box(p);
+        draw_ruler(p, which, taken);
     canvas_unclip(p->canvas);
 }

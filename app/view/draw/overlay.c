@@ -6,13 +6,13 @@
 #include <string.h>
 
 /* In points. */
-enum { ROW = 18, MARGIN = 14, HELP_WIDTH = 760, NOTICE_WIDTH = 700 };
+enum { ROW = 17, MARGIN = 14, HELP_WIDTH = 760, NOTICE_WIDTH = 700 };
 
-#define KEY_COLUMNS 17
+#define KEY_COLUMNS 18
 
 static const char *const pointer_help[] = {
-    "Wheel: zoom, or change a row.  Drag: pan, cross-hairs, slab, 3D view, or a number.",
-    "Right button: pan.  Click a number to type it.  Drop a recording or an .ini to open it.",
+    "Wheel: zoom a picture, an axis or a plot; change a row.  Click a number to type it.",
+    "Drag: cross-hairs, pan, slab, 3D view, a number.  Drop a recording or an .ini to open it.",
 };
 
 /* Draws a card with room for `rows` rows, and gives that room. One that the user did not ask for
@@ -22,7 +22,8 @@ static rect begin_card(const page *p, int width, int rows)
     rect window = rect_inset((rect){0, 0, p->state->width, p->state->height}, pt(p, 8), pt(p, 8));
     const int height = rows * pt(p, ROW) + 2 * pt(p, MARGIN);
     if (p->state->overlay == OVERLAY_NOTICE) {
-        cut_bottom(&window, p->layout.status.height);
+        const layout *l = &p->layout;
+        cut_bottom(&window, l->status.height + l->counts.height + l->message.height);
         window = cut_bottom(&window, height);
     }
     const rect card = rect_centre(window, pt(p, width), height);
@@ -112,6 +113,8 @@ static void draw_notices(const page *p, int notices)
 
 void draw_overlay(const page *p)
 {
+    if (p->state->figure && p->state->for_file)
+        return;
     if (p->state->overlay == OVERLAY_HELP)
         draw_help(p);
     else if (p->state->overlay != OVERLAY_NONE)

@@ -41,8 +41,8 @@ void draw_button(const page *p, button b);
 /* Writes at the left of *row, and takes that much off it. */
 void draw_word(const page *p, rect *row, color ink, const char *text);
 
-/* A label on a dark plate, beside a point and inside `within`. */
-void draw_tag(const page *p, rect within, point beside, color ink, const char *text);
+/* The millimetres from the start of an axis, or from zero delay; NaN if the spacing is unknown. */
+double position_mm(const page *p, axis a, double pixel);
 
 /* ---- axes.c ---- */
 
@@ -56,6 +56,9 @@ typedef struct scale {
 
 /* What is in sight along an axis: in mm where the spacing is known, else in pixels. */
 scale scale_of(const page *p, axis a);
+
+/* These values of the image, rising upwards. */
+scale scale_of_values(const page *p, span values);
 
 /* Ticks, numbers and the title, outside one edge of r. */
 void draw_scale(const page *p, rect r, edge side, const scale *s);

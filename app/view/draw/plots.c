@@ -9,10 +9,12 @@ typedef struct series {
     const double *doubles;
     const float *floats;
     span shown;
+    bool dashed; /* so that a curve beneath it shows */
 } series;
 
 typedef struct plot {
     rect note, area;
+    align note_side;
     span values; /* from top to bottom */
 } plot;
 
@@ -35,41 +37,51 @@ static span widen(span limits, const series *s, int first, int end)
 
 static const span no_limits = {INFINITY, -INFINITY};
 
+static span widen_to_shown(span limits, const series *s)
+{
+    return widen(limits, s, (int)s->shown.from, (int)ceil(s->shown.to));
+}
+
 static plot begin_plot(const page *p, int which, const char *title)
 {
-    rect card = p->layout.plots[which];
-    canvas_box(p->canvas, card, pt(p, 6), p->theme->panel);
-    card = rect_inset(card, pt(p, 8), pt(p, 4));
-    plot out;
-    rect heading = cut_top(&card, pt(p, 18));
-    draw_word(p, &heading, p->theme->text, title);
-    out.note = card.width >= pt(p, 300) ? heading : cut_top(&card, pt(p, 16));
-    cut_top(&card, pt(p, 6));
-    cut_left(&card, pt(p, 36));
-    cut_right(&card, pt(p, 6));
-    cut_bottom(&card, pt(p, 18));
-    out.area = card;
-    return out;
+    const layout *l = &p->layout;
+    if (!p->state->figure)
+        canvas_box(p->canvas, l->plots[which], pt(p, 6), p->theme->panel);
+    canvas_text(p->canvas, l->plot_titles[which], ALIGN_LEFT, p->theme->text, "%s", title);
+    const bool own_row = l->plot_notes[which].y > l->plot_titles[which].y;
+    return (plot){l->plot_notes[which], l->curves[which], own_row ? ALIGN_LEFT : ALIGN_RIGHT};
 }
 
 static void draw_note(const page *p, const plot *on, color ink, const char *text)
 {
-    const bool own_row = on->note.x < on->area.x;
-    canvas_text(p->canvas, on->note, own_row ? ALIGN_LEFT : ALIGN_RIGHT, ink, "%s", text);
+    canvas_text(p->canvas, on->note, on->note_side, ink, "%s", text);
 }
 
-static void draw_scales(const page *p, plot *on, span limits, scale across)
+static span with_margin(span limits)
 {
     if (!(limits.from <= limits.to))
         limits = (span){0, 1};
-    const double margin = limits.from < limits.to ? 0.06 * span_length(limits) : 1;
-    on->values = (span){limits.to + margin, limits.from - margin};
-    across.title[0] = '\0';
+    return span_around(limits.from, limits.to,
+                       limits.from < limits.to ? 0.06 * span_length(limits) : 1);
+}
+
+static void draw_scales(const page *p, plot *on, scale across, scale up)
+{
+    on->values = up.values;
+    if (!p->layout.large_plots)
+        across.title[0] = up.title[0] = '\0';
     rect area = on->area;
     draw_scale(p, area, EDGE_BOTTOM, &across);
-    draw_scale(p, area, EDGE_LEFT, &(scale){on->values});
+    draw_scale(p, area, EDGE_LEFT, &up);
     canvas_box(p->canvas, cut_left(&area, pt(p, 1)), 0, p->theme->rule);
     canvas_box(p->canvas, cut_bottom(&area, pt(p, 1)), 0, p->theme->rule);
+}
+
+static void draw_raw_scales(const page *p, plot *on, span limits)
+{
+    const span samples = p->state->spectra_zoom, values = with_margin(limits);
+    draw_scales(p, on, (scale){{samples.from - 0.5, samples.to - 0.5}, 1, "Sample"},
+                (scale){{values.to, values.from}});
 }
 
 /* A value that is not finite has no point, which breaks a line. */
@@ -85,6 +97,8 @@ static void draw_series(const page *p, const plot *on, const series *s, color st
 {
     const int first = (int)s->shown.from, end = (int)ceil(s->shown.to);
     const int group = (int)fmax((end - first) / fmax(on->area.width, 1), 1);
+    const int dash = pt(p, 6);
+    const double width = (s->dashed ? 1.5 : 1) * p->layout.unit;
     point last = {NAN, NAN};
     canvas_clip(p->canvas, on->area);
     for (int i = first; i < end; i += group) {
@@ -94,9 +108,11 @@ static void draw_series(const page *p, const plot *on, const series *s, color st
         const double middle = (i + stop - 1) / 2.0;
         const point entry = point_at(on, s->shown, middle, rising ? limits.from : limits.to);
         const point leave = point_at(on, s->shown, middle, rising ? limits.to : limits.from);
-        canvas_line(p->canvas, last, entry, p->layout.unit, stroke);
-        if (fabs(entry.y - leave.y) >= 0.5)
-            canvas_line(p->canvas, entry, leave, p->layout.unit, stroke);
+        const bool gap = s->dashed && entry.x - last.x < dash && (int)(entry.x / dash) % 2;
+        if (!gap)
+            canvas_line(p->canvas, last, entry, width, stroke);
+        if (!gap && fabs(entry.y - leave.y) >= 0.5)
+            canvas_line(p->canvas, entry, leave, width, stroke);
         last = leave;
     }
     canvas_unclip(p->canvas);
@@ -114,15 +130,10 @@ static void note_signal(const page *p, const plot *on)
     } else if (raw->signal.junk_lines) {
         snprintf(text, sizeof text, "frame has %" PRId64 " junk lines", raw->signal.junk_lines);
     } else {
-        snprintf(text, sizeof text, "— background");
+        snprintf(text, sizeof text, "-- background");
         ink = p->theme->second;
     }
     draw_note(p, on, ink, text);
-}
-
-static scale samples_scale(int samples)
-{
-    return (scale){{-0.5, samples - 0.5}, 1};
 }
 
 static void draw_spectrum(const page *p)
@@ -131,17 +142,18 @@ static void draw_spectrum(const page *p)
     plot on = begin_plot(p, PLOT_SPECTRUM, "Spectrum");
     if (!raw->samples)
         return;
-    const series line = {raw->trace.spectrum, NULL, {0, raw->samples}};
-    const series background = {raw->trace.background, NULL, line.shown};
-    span limits = widen(widen(no_limits, &line, 0, raw->samples), &background, 0, raw->samples);
+    const series line = {raw->trace.spectrum, .shown = p->state->spectra_zoom};
+    const series background = {raw->trace.background, .shown = line.shown, .dashed = true};
+    span limits = widen_to_shown(widen_to_shown(no_limits, &line), &background);
     if (raw->signal.full_scale != 0)
         limits.to = fmax(limits.to, raw->signal.full_scale);
-    draw_scales(p, &on, limits, samples_scale(raw->samples));
+    draw_raw_scales(p, &on, limits);
     draw_series(p, &on, &line, p->theme->accent);
     draw_series(p, &on, &background, p->theme->second);
     if (raw->signal.full_scale != 0)
-        canvas_line(p->canvas, point_at(&on, line.shown, 0, raw->signal.full_scale),
-                    point_at(&on, line.shown, raw->samples - 1, raw->signal.full_scale),
+        canvas_line(p->canvas,
+                    point_at(&on, line.shown, line.shown.from - 0.5, raw->signal.full_scale),
+                    point_at(&on, line.shown, line.shown.to - 0.5, raw->signal.full_scale),
                     p->layout.unit, p->theme->error);
     note_signal(p, &on);
 }
@@ -152,15 +164,35 @@ static void draw_fringe(const page *p)
     plot on = begin_plot(p, PLOT_FRINGE, "Fringe");
     if (!raw->samples)
         return;
-    const series fringe = {raw->trace.fringe, NULL, {0, raw->samples}};
-    const span limits = widen((span){0, 0}, &fringe, 0, raw->samples);
+    const series fringe = {raw->trace.fringe, .shown = p->state->spectra_zoom};
+    const span limits = widen_to_shown((span){0, 0}, &fringe);
     const double reach = fmax(-limits.from, limits.to);
-    draw_scales(p, &on, (span){-reach, reach}, samples_scale(raw->samples));
+    draw_raw_scales(p, &on, (span){-reach, reach});
     draw_series(p, &on, &fringe, p->theme->accent);
     char text[48];
     snprintf(text, sizeof text, "line %d%s", raw->raw_line,
              p->state->value[CONTROL_RESAMPLING] == RESAMPLING_NONE ? "" : ", resampled");
     draw_note(p, &on, p->theme->dim, text);
+}
+
+/* In as many words as there is room for. */
+static void note_peak(const page *p, const plot *on, const peak *top)
+{
+    const double mm = position_mm(p, AXIS_DEPTH, top->depth);
+    char value[NUMBER_SIZE], depth[NUMBER_SIZE], width[NUMBER_SIZE] = "", texts[3][160];
+    format_value(p, top->value, value);
+    snprintf(depth, sizeof depth, isnan(mm) ? "%.0f px" : "%.3f mm", isnan(mm) ? top->depth : mm);
+    if (!isnan(top->width))
+        snprintf(width, sizeof width, isnan(mm) ? ", %.1f px" : ", %.1f µm",
+                 top->width * (isnan(mm) ? 1 : p->state->extent.step_um[AXIS_DEPTH]));
+    const char *wide = *width ? " wide" : "";
+    snprintf(texts[0], sizeof texts[0], "peak %s at %s%s%s", value, depth, width, wide);
+    snprintf(texts[1], sizeof texts[1], "%s at %s%s%s", value, depth, width, wide);
+    snprintf(texts[2], sizeof texts[2], "%s%s", value, width);
+    size_t form = 0;
+    while (form + 1 < FV_COUNT(texts) && canvas_text_width(p->canvas, texts[form]) > on->note.width)
+        form++;
+    draw_note(p, on, p->theme->second, texts[form]);
 }
 
 static void mark_peak(const page *p, const plot *on, span shown)
@@ -170,16 +202,7 @@ static void mark_peak(const page *p, const plot *on, span shown)
         return;
     const point at = point_at(on, shown, top->depth, top->value);
     canvas_line(p->canvas, at, at, 5 * p->layout.unit, p->theme->second);
-    const double step = p->state->extent.step_um[AXIS_DEPTH];
-    char value[NUMBER_SIZE], width[NUMBER_SIZE] = "", text[128];
-    format_value(p, top->value, value);
-    if (!isnan(top->width))
-        snprintf(width, sizeof width, step > 0 ? ", %.1f µm" : ", %.1f px",
-                 step > 0 ? top->width * step : top->width);
-    const bool roomy = on->note.width >= pt(p, 220);
-    snprintf(text, sizeof text, "%s%s%s%s", roomy ? "peak " : "", value, width,
-             roomy && *width ? " wide" : "");
-    draw_note(p, on, p->theme->second, text);
+    note_peak(p, on, top);
 }
 
 static void draw_ascan(const page *p)
@@ -190,11 +213,16 @@ static void draw_ascan(const page *p)
         return;
     const series line = {NULL, v->scan.ascan, p->state->zoom[AXIS_DEPTH]};
     /* The histogram's axis keeps the plot still from line to line. Higher peaks stretch it. */
-    span limits = widen(p->state->levels, &line, (int)line.shown.from, (int)ceil(line.shown.to));
+    span limits = widen_to_shown(p->state->levels, &line);
     limits.from = p->state->levels.from;
-    draw_scales(p, &on, limits, scale_of(p, AXIS_DEPTH));
+    draw_scales(p, &on, scale_of(p, AXIS_DEPTH), scale_of_values(p, with_margin(limits)));
+    const rect corner = {on.area.x - pt(p, 36), on.area.y + on.area.height + pt(p, 4), pt(p, 20),
+                         pt(p, 16)};
+    if (!p->layout.large_plots)
+        canvas_text(p->canvas, corner, ALIGN_LEFT, p->theme->dim, "%s",
+                    isnan(position_mm(p, AXIS_DEPTH, 0)) ? "px" : "mm");
     const int x = (int)point_at(&on, line.shown, v->cursor.at[AXIS_DEPTH], 0).x;
-    if (rect_holds(on.area, x, on.area.y))
+    if (rect_holds(on.area, x, on.area.y) && !p->state->figure)
         canvas_box(p->canvas, (rect){x, on.area.y, pt(p, 1), on.area.height}, 0, p->theme->rule);
     draw_series(p, &on, &line, p->theme->accent);
     mark_peak(p, &on, line.shown);

@@ -37,6 +37,8 @@ static void set_uniforms(const page *p, GLuint program, pane which, const pictur
         first[i] = (float)((zoom.from - shown->covers[a].from) * texels);
         in_sight[i] = (float)(span_length(zoom) * texels);
         pixel[i] = in_sight[i] / (float)span_length(rect_span(r, side));
+        if (p->state->value[CONTROL_PIXELS] == PIXELS_SMOOTH) /* a texel's width blends linearly */
+            pixel[i] = fmaxf(pixel[i], 1);
     }
     const span range = range_of(p, which);
     const color empty = p->theme->field;

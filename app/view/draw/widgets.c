@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#define PLATE 0x0e1116e0
-
 void format_value(const page *p, double value, char out[NUMBER_SIZE])
 {
     const fv_image_info *image = &p->viewer->document->image;
@@ -24,6 +22,13 @@ void format_rate(double per_s, char out[NUMBER_SIZE])
         snprintf(out, NUMBER_SIZE, "%.0f ", per_s);
 }
 
+double position_mm(const page *p, axis a, double pixel)
+{
+    const int first = a == AXIS_DEPTH ? p->viewer->document->image.first_depth : 0;
+    const double step_um = p->state->extent.step_um[a];
+    return step_um > 0 ? (pixel + first) * step_um / 1000 : NAN;
+}
+
 color tone_color(const page *p, tone kind)
 {
     const theme *t = p->theme;
@@ -36,11 +41,34 @@ bool hovered(const page *p, rect r)
     return s->overlay == OVERLAY_NONE && s->drag.grip == GRIP_NONE && rect_holds(r, s->x, s->y);
 }
 
+static bool button_lit(const page *p, button b)
+{
+    const state *s = p->state;
+    const bool lit[BUTTON_COUNT] = {
+        [BUTTON_VOLUME] = s->volume,
+        [BUTTON_PLOTS] = !rect_empty(p->layout.plots[0]),
+        [BUTTON_RULER] = s->tool == TOOL_RULER,
+        [BUTTON_BOX] = s->tool == TOOL_BOX,
+        [BUTTON_SLAB] = s->tool == TOOL_SLAB,
+        [BUTTON_ASPECT] = s->true_aspect,
+        [BUTTON_PLAY] = s->playing,
+        [BUTTON_HELP] = s->overlay == OVERLAY_HELP,
+    };
+    return lit[b];
+}
+
+static const char *label_of(const state *s, button b)
+{
+    if (b == BUTTON_FIGURE && s->figure)
+        return "Back";
+    return b == BUTTON_PLAY && s->live ? "Live" : button_label(b);
+}
+
 void draw_button(const page *p, button b)
 {
     const theme *t = p->theme;
     const rect r = p->layout.buttons[b];
-    const bool lit = button_lit(p->state, b);
+    const bool lit = button_lit(p, b);
     canvas_box(p->canvas, r, pt(p, 4),
                lit             ? faded(t->accent, 0.22)
                : hovered(p, r) ? t->hover
@@ -49,21 +77,10 @@ void draw_button(const page *p, button b)
         canvas_text(p->canvas, r, ALIGN_MIDDLE, t->second, "%d%%…", p->viewer->calibrated_percent);
     else
         canvas_text(p->canvas, r, ALIGN_MIDDLE, lit ? t->accent : t->text, "%s",
-                    b == BUTTON_PLAY && p->state->live ? "Live" : button_label(b));
+                    label_of(p->state, b));
 }
 
 void draw_word(const page *p, rect *row, color ink, const char *text)
 {
     cut_left(row, canvas_text(p->canvas, *row, ALIGN_LEFT, ink, "%s", text));
-}
-
-void draw_tag(const page *p, rect within, point beside, color ink, const char *text)
-{
-    const int margin = pt(p, 6);
-    rect plate = {0, 0, (int)fmin(canvas_text_width(p->canvas, text) + 2 * margin, within.width),
-                  pt(p, 20)};
-    plate.x = (int)clamp(beside.x, within.x, within.x + within.width - plate.width);
-    plate.y = (int)clamp(beside.y, within.y, within.y + within.height - plate.height);
-    canvas_box(p->canvas, plate, pt(p, 4), PLATE);
-    canvas_text(p->canvas, rect_inset(plate, margin, 0), ALIGN_LEFT, ink, "%s", text);
 }

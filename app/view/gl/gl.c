@@ -1,5 +1,7 @@
 #include "view/gl/gl.h"
 
+#include <string.h>
+
 fv_status gl_check(const char *what, fv_error *e)
 {
     const GLenum code = glGetError();
@@ -20,6 +22,11 @@ int gl_integer(GLenum name)
     GLint value = 0;
     glGetIntegerv(name, &value);
     return value;
+}
+
+bool gl_is_software(const char *renderer)
+{
+    return strstr(renderer, "llvmpipe") || strstr(renderer, "softpipe");
 }
 
 static fv_status attach(GLuint program, GLenum stage, const unsigned char *source, fv_error *e)

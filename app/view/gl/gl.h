@@ -12,6 +12,7 @@ fv_status gl_check(const char *what, fv_error *e);
 
 const char *gl_text(GLenum name);
 int gl_integer(GLenum name);
+bool gl_is_software(const char *renderer); /* this one needs no context */
 
 /* Sources are NUL-terminated. Sampler `colormap` reads texture unit 1, and the others unit 0. */
 fv_status gl_program_create(const unsigned char *vertex, const unsigned char *fragment, GLuint *out,

@@ -1,6 +1,6 @@
 #include "view/gl/sharing.h"
 
-#include "core/error.h"
+#include "view/gl/gl.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ void sharing_explain(const char *vendor, const char *renderer, bool in_wsl, cons
     const char *prime = "__NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia";
     if (in_wsl || strstr(renderer, "D3D12"))
         fv_describe(out, "WSL cannot share buffers between CUDA and OpenGL; only Linux itself can");
-    else if (strstr(renderer, "llvmpipe") || strstr(renderer, "softpipe"))
+    else if (gl_is_software(renderer))
         fv_describe(out,
                     "OpenGL runs in software (%s); install NVIDIA's OpenGL libraries (in a "
                     "container, NVIDIA_DRIVER_CAPABILITIES=all) and set %s",

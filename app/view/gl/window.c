@@ -63,8 +63,10 @@ static void on_move(GLFWwindow *glfw, double x, double y)
 
 static void on_enter(GLFWwindow *glfw, int entered)
 {
-    if (!entered && !glfwGetMouseButton(glfw, GLFW_MOUSE_BUTTON_LEFT) &&
-        !glfwGetMouseButton(glfw, GLFW_MOUSE_BUTTON_RIGHT))
+    bool dragging = false;
+    for (int button = 0; button <= GLFW_MOUSE_BUTTON_LAST; button++)
+        dragging = dragging || glfwGetMouseButton(glfw, button);
+    if (!entered && !dragging)
         send(glfw, (event){EVENT_MOVE, .x = -1, .y = -1});
 }
 

@@ -26,10 +26,12 @@ static const row rows[CONTROL_COUNT] = {
     [CONTROL_D3] = {"Dispersion d3", .limits = {-1e6, 1e6}, .usual = {-50, 50}, .step = 0.5},
     [CONTROL_AVERAGE] = {"Average frames", "average", .usual = {1, 16}, .step = 1},
     [CONTROL_OUTPUT] = {"Output", "output"},
+    [CONTROL_REPEATS] = {"Repeats", "repeats", .usual = {1, 8}, .step = 1},
     [CONTROL_INDEX] = {"Refr. index", "refractive-index", .usual = {1, 2}, .step = 0.01},
     [CONTROL_COLORMAP] = {"Colour map"},
     [CONTROL_BLACK] = {"Black"},
     [CONTROL_WHITE] = {"White"},
+    [CONTROL_PIXELS] = {"Pixels", .words = "square|smooth"},
     [CONTROL_PROJECTION] = {"En face", .words = "mean|maximum"},
     [CONTROL_SLAB_TOP] = {"Slab from", .step = 1},
     [CONTROL_SLAB_END] = {"Slab to", .step = 1},
@@ -190,19 +192,4 @@ int button_key(button b)
 const char *button_label(button b)
 {
     return buttons[b].label;
-}
-
-bool button_lit(const state *s, button b)
-{
-    const bool lit[BUTTON_COUNT] = {
-        [BUTTON_VOLUME] = s->volume,
-        [BUTTON_PLOTS] = s->plots,
-        [BUTTON_RULER] = s->tool == TOOL_RULER,
-        [BUTTON_BOX] = s->tool == TOOL_BOX,
-        [BUTTON_SLAB] = s->tool == TOOL_SLAB,
-        [BUTTON_ASPECT] = s->true_aspect,
-        [BUTTON_PLAY] = s->playing,
-        [BUTTON_HELP] = s->overlay == OVERLAY_HELP,
-    };
-    return lit[b];
 }

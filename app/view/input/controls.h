@@ -48,6 +48,5 @@ typedef enum button {
 /* A button does nothing but press its key. */
 int button_key(button b);
 const char *button_label(button b);
-bool button_lit(const state *s, button b);
 
 #endif

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/platform.h"
 #include "view/input/controls.h"
+#include "view/input/zoom.h"
 
 #include <string.h>
 
@@ -52,7 +53,7 @@ static void move_cross_by(state *s, int side, int pixels)
     s->playing = s->playing && a != AXIS_FRAME;
     s->cross_placed = true;
     s->pointing = false;
-    state_pan(s, a, fmin(at - s->zoom[a].from, 0) + fmax(at + 1 - s->zoom[a].to, 0));
+    pan_axis(s, a, fmin(at - s->zoom[a].from, 0) + fmax(at + 1 - s->zoom[a].to, 0));
     if (s->drag.by_key)
         state_move_tool(s, state_cursor(s));
 }
@@ -78,25 +79,49 @@ static void next_pane(state *s, int unused, int way)
 static void zoom(state *s, int unused, int way)
 {
     (void)unused;
-    const spot about = state_cursor(s);
-    for (int side = ACROSS; side <= DOWN; side++) {
-        const axis a = pane_axis(about.pane, side);
-        state_zoom(s, a, pow(ZOOM_FACTOR, way), about.at[a] + 0.5);
-    }
+    const spot cursor = state_cursor(s);
+    const double about[] = {cursor.at[pane_axis(cursor.pane, ACROSS)] + 0.5,
+                            cursor.at[pane_axis(cursor.pane, DOWN)] + 0.5};
+    zoom_pane(s, cursor.pane, pow(ZOOM_FACTOR, way), about);
+}
+
+static void zoom_depth(state *s, int unused, int way)
+{
+    (void)unused;
+    zoom_axis(s, AXIS_DEPTH, pow(ZOOM_FACTOR, way), state_cursor(s).at[AXIS_DEPTH] + 0.5);
 }
 
 static void fit(state *s, int unused, int way)
 {
     (void)unused, (void)way;
-    for (axis a = 0; a < AXIS_COUNT; a++)
-        s->zoom[a] = (span){0, s->extent.size[a]};
+    zoom_reset(s);
     s->camera = state_default().camera;
 }
 
 static void pan(state *s, int side, int way)
 {
     const axis a = pane_axis(state_keyed_pane(s), side);
-    state_pan(s, a, way * span_length(s->zoom[a]) / 10);
+    pan_axis(s, a, way * span_length(s->zoom[a]) / 10);
+}
+
+static void zoom_raw_plots(state *s, int unused, int way)
+{
+    (void)unused;
+    zoom_spectra(s, pow(ZOOM_FACTOR, way), span_at(s->spectra_zoom, 0.5));
+}
+
+static void pan_raw_plots(state *s, int unused, int way)
+{
+    (void)unused;
+    pan_spectra(s, way * span_length(s->spectra_zoom) / 10);
+}
+
+/* The volume's views leave no room for large ones. */
+static void next_plot_size(state *s, int unused, int way)
+{
+    (void)unused, (void)way;
+    s->plots = s->volume && s->plots == PLOTS_SMALL ? PLOTS_OFF : (s->plots + 1) % PLOT_SIZES;
+    s->drag.grip = GRIP_NONE;
 }
 
 static void turn(state *s, int side, int way)
@@ -185,11 +210,12 @@ static const binding bindings[] = {
     {"take this frame as background", 'B', 0, ask, REQUEST_BACKGROUND},
     {"calibrate on this frame", 'C', 0, ask, REQUEST_CALIBRATE},
 
-    {"Contrast"},
+    {"Display"},
     {"black level", ']', '[', step_control, CONTROL_BLACK},
     {"white level", '}', '{', step_control, CONTROL_WHITE},
     {"range from this frame", 'A', 0, ask, REQUEST_AUTO_RANGE},
     {"colour map", 'M', SHIFT('M'), step_control, CONTROL_COLORMAP},
+    {"square or smooth pixels", 'Z', 0, step_control, CONTROL_PIXELS},
 
     {"Program"},
     {"save the settings", 'S', 0, ask, REQUEST_SAVE},
@@ -200,11 +226,14 @@ static const binding bindings[] = {
 
     {"View"},
     {"zoom in, out", '+', '-', zoom},
+    {"zoom the depth alone", 'Y', SHIFT('Y'), zoom_depth},
     {"pan across", CTRL(KEY_RIGHT), CTRL(KEY_LEFT), pan, ACROSS},
     {"pan down, up", CTRL(KEY_DOWN), CTRL(KEY_UP), pan, DOWN},
+    {"zoom the spectra", ')', '(', zoom_raw_plots},
+    {"pan the spectra", '\'', ';', pan_raw_plots},
     {"fit all", '0', 0, fit},
     {"true aspect", 'T', 0, toggle, FIELD(true_aspect)},
-    {"plots", 'G', 0, toggle, FIELD(plots)},
+    {"plots: small, large, none", 'G', 0, next_plot_size},
     {"figure: pictures on white", 'F', 0, toggle, FIELD(figure)},
 
     {"Measuring"},

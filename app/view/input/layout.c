@@ -12,18 +12,24 @@ enum {
     FIELD = 108,
     AXIS_LEFT = 60,
     AXIS_BOTTOM = 38,
-    COLORBAR = 74,
+    COLORBAR = 84,
+    SHORTEST_COLORBAR = 110,
     SMALLEST_WIDTH = 800,
     SMALLEST_HEIGHT = 600,
     ROOMY_WIDTH = 1600,
-    ROOMY_HEIGHT = 900
+    ROOMY_HEIGHT = 900,
+    FIGURE_WIDTH = 960,
+    FIGURE_HEIGHT = 600
 };
 
-/* The screen's density; more in a very large window, and less in a small one. */
+/* The screen's density; more in a very large window, and less in a small one. A figure's text
+ * grows sooner, since it will be printed small. */
 static double unit_of(const state *s)
 {
     const double width = s->width, height = s->height;
-    const double wanted = fmax(s->density, fmin(width / ROOMY_WIDTH, height / ROOMY_HEIGHT));
+    const double roomy = s->figure ? fmin(width / FIGURE_WIDTH, height / FIGURE_HEIGHT)
+                                   : fmin(width / ROOMY_WIDTH, height / ROOMY_HEIGHT);
+    const double wanted = fmax(s->density, roomy);
     const double fitting = fmin(width / SMALLEST_WIDTH, height / SMALLEST_HEIGHT);
     return floor(clamp(fmin(wanted, fitting), 0.75, 4) * FONT_POINTS) / FONT_POINTS;
 }
@@ -64,7 +70,7 @@ static void place_panel(layout *l, bool volume)
 {
     enum { HISTOGRAM_ROWS = 3, ROWS = CONTROL_COUNT + HEADING_COUNT + HISTOGRAM_ROWS + 2 };
     rect rest = rect_inset(l->panel, points(l, 10), points(l, 4));
-    const int height = (int)fmin(points(l, 27), rest.height / (ROWS + 0.5));
+    const int height = (int)fmin(points(l, 27), rest.height / (ROWS + 1.0));
     const int space = (int)fmin(points(l, 10), (rest.height - ROWS * height) / 4.0);
 
     l->headings[HEADING_RECONSTRUCTION] = cut_top(&rest, height);
@@ -78,7 +84,7 @@ static void place_panel(layout *l, bool volume)
         rect_inset(cut_right(&heading, button_width(l, BUTTON_AUTO_RANGE)), 0, points(l, 2));
     l->headings[HEADING_DISPLAY] = heading;
     l->histogram = rect_inset(cut_top(&rest, HISTOGRAM_ROWS * height), 0, points(l, 3));
-    place_rows(l, &rest, height, CONTROL_COLORMAP, CONTROL_WHITE);
+    place_rows(l, &rest, height, CONTROL_COLORMAP, CONTROL_PIXELS);
     cut_top(&rest, space);
 
     if (volume) {
@@ -106,7 +112,20 @@ static void place_pane(layout *l, const state *s, pane p, rect cell)
     cut_top(&cell, points(l, s->volume ? TEXT_ROW + 2 : GAP));
     cut_left(&cell, points(l, AXIS_LEFT));
     cut_bottom(&cell, points(l, AXIS_BOTTOM));
-    l->images[p] = s->true_aspect ? with_true_aspect(cell, s, p) : cell;
+    l->rooms[p] = cell;
+    const rect r = l->images[p] = s->true_aspect ? with_true_aspect(cell, s, p) : cell;
+    const int left = points(l, AXIS_LEFT);
+    l->scales[p][ACROSS] = (rect){r.x, r.y + r.height, r.width, points(l, AXIS_BOTTOM)};
+    l->scales[p][DOWN] = (rect){r.x - left, r.y, left, r.height};
+}
+
+/* In true aspect it keeps beside the picture, and about as tall. */
+static void fit_colorbar(layout *l)
+{
+    const rect image = l->images[PANE_BSCAN], room = l->rooms[PANE_BSCAN];
+    l->colorbar.x -= room.x + room.width - image.x - image.width;
+    l->colorbar = rect_centre(l->colorbar, l->colorbar.width,
+                              (int)fmax(image.height, points(l, SHORTEST_COLORBAR)));
 }
 
 static void place_pictures(layout *l, const state *s, rect room)
@@ -118,6 +137,7 @@ static void place_pictures(layout *l, const state *s, rect room)
     l->colorbar = cut_left(&bar, points(l, 10));
     if (!s->volume) {
         place_pane(l, s, PANE_BSCAN, room);
+        fit_colorbar(l);
         return;
     }
     rect upper = cut_top(&room, room.height * 47 / 100);
@@ -132,13 +152,52 @@ static void place_pictures(layout *l, const state *s, rect room)
     l->block = room;
 }
 
-static void place_plots(layout *l, rect row)
+static void place_plot(layout *l, int which, rect card)
+{
+    l->plots[which] = card;
+    card = rect_inset(card, points(l, GAP), points(l, 4));
+    l->plot_titles[which] = cut_top(&card, points(l, 18));
+    l->plot_notes[which] = l->plot_titles[which];
+    if (card.width >= points(l, 300))
+        cut_left(&l->plot_notes[which], points(l, which == PLOT_SPECTRUM ? 68 : 54));
+    else
+        l->plot_notes[which] = cut_top(&card, points(l, 16));
+    cut_top(&card, points(l, 6));
+    cut_left(&card, points(l, l->large_plots ? AXIS_LEFT - GAP : 36));
+    cut_right(&card, points(l, 6));
+    cut_bottom(&card, points(l, l->large_plots ? AXIS_BOTTOM - 4 : 18));
+    l->curves[which] = card;
+}
+
+static void place_plot_row(layout *l, rect row, int first, int end)
 {
     row = rect_inset(row, points(l, GAP / 2.0), 0);
     cut_bottom(&row, points(l, GAP));
-    for (int i = 0; i < PLOT_COUNT; i++)
-        l->plots[i] =
-            rect_inset(cut_left(&row, row.width / (PLOT_COUNT - i)), points(l, GAP / 2.0), 0);
+    for (int i = first; i < end; i++)
+        place_plot(l, i,
+                   rect_inset(cut_left(&row, row.width / (end - i)), points(l, GAP / 2.0), 0));
+}
+
+static bool wants_large_plots(const state *s)
+{
+    return s->plots == PLOTS_LARGE && !s->volume;
+}
+
+static void place_large_plots(layout *l, rect *room)
+{
+    const int height = room->height / 3;
+    l->large_plots = true;
+    place_plot_row(l, cut_bottom(room, height), PLOT_ASCAN, PLOT_COUNT);
+    place_plot_row(l, cut_bottom(room, height), PLOT_SPECTRUM, PLOT_ASCAN);
+}
+
+static void place_plots(layout *l, const state *s, rect *room)
+{
+    const double height = s->height / l->unit, wanted = height / (s->volume ? 6 : 4.6);
+    if (wants_large_plots(s))
+        place_large_plots(l, room);
+    else if (!s->volume || height >= 760)
+        place_plot_row(l, cut_bottom(room, points(l, fmin(wanted, 200))), 0, PLOT_COUNT);
 }
 
 static void place_slider(layout *l, rect row)
@@ -165,9 +224,20 @@ static void place_controls(layout *l, const state *s, rect *room)
     l->toolbar = cut_top(room, points(l, BAR));
     place_toolbar(l);
     l->readout = rect_inset(cut_top(room, points(l, TEXT_ROW)), points(l, GAP), 0);
-    if (s->plots && !rect_empty(l->panel) && (!s->volume || height >= 760))
-        place_plots(l, cut_bottom(room, points(l, clamp(height / (s->volume ? 6 : 4.6), 0, 200))));
+    if (s->plots != PLOTS_OFF && !rect_empty(l->panel))
+        place_plots(l, s, room);
     place_slider(l, cut_bottom(room, points(l, 30)));
+}
+
+static void place_figure(layout *l, const state *s, rect *room)
+{
+    *room = rect_inset(*room, points(l, GAP), points(l, GAP));
+    if (wants_large_plots(s) && s->height >= points(l, SMALLEST_HEIGHT - 40))
+        place_large_plots(l, room);
+    rect corner = *room;
+    corner = cut_bottom(&corner, points(l, TEXT_ROW));
+    if (!s->for_file)
+        l->buttons[BUTTON_FIGURE] = cut_left(&corner, points(l, AXIS_LEFT - 2 * GAP));
 }
 
 layout layout_of(const state *s)
@@ -179,7 +249,7 @@ layout layout_of(const state *s)
         return l;
     }
     if (s->figure)
-        room = rect_inset(room, points(&l, GAP), points(&l, GAP));
+        place_figure(&l, s, &room);
     else
         place_controls(&l, s, &room);
     place_pictures(&l, s, room);

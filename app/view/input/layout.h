@@ -14,10 +14,14 @@ enum { HEADING_RECONSTRUCTION, HEADING_DISPLAY, HEADING_VOLUME, HEADING_COUNT };
 typedef struct layout {
     double unit; /* pixels to a point */
     rect toolbar, readout, slider, counts, message, status;
-    rect images[PANE_COUNT]; /* with room around them for a title and axes */
-    rect block;              /* the 3D view */
+    rect rooms[PANE_COUNT];     /* what a picture may fill; a title and axes lie around it */
+    rect images[PANE_COUNT];    /* what it does fill, which is less in true aspect */
+    rect scales[PANE_COUNT][2]; /* its axes, across and down */
+    rect block;                 /* the 3D view */
     rect colorbar;
-    rect plots[PLOT_COUNT];
+    rect plots[PLOT_COUNT]; /* the cards, which hold the next three */
+    rect plot_titles[PLOT_COUNT], plot_notes[PLOT_COUNT], curves[PLOT_COUNT];
+    bool large_plots; /* with room for the titles of their axes */
     rect panel, histogram;
     rect headings[HEADING_COUNT], rows[CONTROL_COUNT], fields[CONTROL_COUNT];
     rect buttons[BUTTON_COUNT];

@@ -2,6 +2,7 @@
 
 #include "view/input/keys.h"
 #include "view/input/layout.h"
+#include "view/input/zoom.h"
 
 #include <string.h>
 
@@ -70,9 +71,26 @@ static void pan(state *s, const layout *l, double last_x, double last_y)
 {
     const pane p = s->drag.pane;
     for (int side = ACROSS; side <= DOWN; side++)
-        state_pan(s, pane_axis(p, side),
-                  layout_to_image(l, s, p, side, side == ACROSS ? last_x : last_y) -
-                      position(s, l, p, side));
+        pan_axis(s, pane_axis(p, side),
+                 layout_to_image(l, s, p, side, side == ACROSS ? last_x : last_y) -
+                     position(s, l, p, side));
+}
+
+/* The sample, or in the A-scan the depth, at this x of a plot. */
+static double position_in_plot(const state *s, const layout *l, int plot, double x)
+{
+    return span_at(plot == PLOT_ASCAN ? s->zoom[AXIS_DEPTH] : s->spectra_zoom,
+                   span_fraction(rect_span(l->curves[plot], ACROSS), x));
+}
+
+static void pan_plot(state *s, const layout *l, double last_x)
+{
+    const int plot = s->drag.plot;
+    const double by = position_in_plot(s, l, plot, last_x) - position_in_plot(s, l, plot, s->x);
+    if (plot == PLOT_ASCAN)
+        pan_axis(s, AXIS_DEPTH, by);
+    else
+        pan_spectra(s, by);
 }
 
 static void carry(state *s, const layout *l, double last_x, double last_y)
@@ -86,6 +104,9 @@ static void carry(state *s, const layout *l, double last_x, double last_y)
         break;
     case GRIP_PAN:
         pan(s, l, last_x, last_y);
+        break;
+    case GRIP_PLOT:
+        pan_plot(s, l, last_x);
         break;
     case GRIP_RULER:
     case GRIP_BOX:
@@ -142,11 +163,6 @@ static void grip_slab(state *s, const layout *l, pane p)
     }
 }
 
-static bool zoomed(const state *s, axis a)
-{
-    return span_length(s->zoom[a]) < s->extent.size[a];
-}
-
 static void press_pane(state *s, const layout *l, pane p, bool secondary)
 {
     s->drag.pane = p;
@@ -159,7 +175,7 @@ static void press_pane(state *s, const layout *l, pane p, bool secondary)
     if (s->drag.grip == GRIP_NONE && s->volume && p != PANE_ENFACE)
         grip_slab(s, l, p);
     if (s->drag.grip == GRIP_NONE)
-        s->drag.grip = zoomed(s, pane_axis(p, ACROSS)) || zoomed(s, pane_axis(p, DOWN))
+        s->drag.grip = zoomed_in(s, pane_axis(p, ACROSS)) || zoomed_in(s, pane_axis(p, DOWN))
                            ? GRIP_PAN
                            : GRIP_CROSS;
 }
@@ -190,7 +206,7 @@ static void press(state *s, const layout *l, bool secondary)
 {
     const int b = find(s, l->buttons, BUTTON_COUNT), c = find(s, l->rows, CONTROL_COUNT);
     const int p = find(s, l->images, PANE_COUNT);
-    s->drag = (drag){.x = s->x, .y = s->y};
+    s->drag = (drag){.plot = find(s, l->curves, PLOT_COUNT), .x = s->x, .y = s->y};
     s->typing = false;
     if (s->overlay != OVERLAY_NONE)
         s->overlay = OVERLAY_NONE;
@@ -200,6 +216,8 @@ static void press(state *s, const layout *l, bool secondary)
         keys_apply(s, button_key(b), false);
     else if (c < CONTROL_COUNT)
         press_row(s, l, c);
+    else if (s->drag.plot < PLOT_COUNT)
+        s->drag.grip = GRIP_PLOT;
     else if (over(s, l->histogram))
         press_histogram(s, l);
     else if (over(s, l->block))
@@ -221,14 +239,33 @@ static void release(state *s, const layout *l)
         keys_apply(s, control_has_words(d.control) ? KEY_UP : 'N', false);
 }
 
+static void zoom_plot(state *s, const layout *l, int plot, double factor)
+{
+    const double about = position_in_plot(s, l, plot, s->x);
+    if (plot == PLOT_ASCAN)
+        zoom_axis(s, AXIS_DEPTH, factor, about);
+    else
+        zoom_spectra(s, factor, about);
+}
+
+/* Over an axis, the wheel zooms that one alone. */
+static void zoom_scale(state *s, const layout *l, double factor)
+{
+    for (pane p = 0; p < PANE_COUNT; p++)
+        for (int side = ACROSS; side <= DOWN; side++)
+            if (over(s, l->scales[p][side]))
+                zoom_axis(s, pane_axis(p, side), factor, position(s, l, p, side));
+}
+
 static void turn_wheel(state *s, const layout *l, double notches)
 {
     const int p = find(s, l->images, PANE_COUNT), c = find(s, l->rows, CONTROL_COUNT);
-    const int way = (notches > 0) - (notches < 0);
+    const int plot = find(s, l->curves, PLOT_COUNT), way = (notches > 0) - (notches < 0);
     const double factor = pow(ZOOM_PER_NOTCH, clamp(notches, -100, 100));
     if (p < PANE_COUNT) {
-        for (int side = ACROSS; side <= DOWN; side++)
-            state_zoom(s, pane_axis(p, side), factor, position(s, l, p, side));
+        zoom_pane(s, p, factor, (double[]){position(s, l, p, ACROSS), position(s, l, p, DOWN)});
+    } else if (plot < PLOT_COUNT) {
+        zoom_plot(s, l, plot, factor);
     } else if (c < CONTROL_COUNT) {
         s->typing = false;
         s->focus = c;
@@ -237,6 +274,8 @@ static void turn_wheel(state *s, const layout *l, double notches)
         s->camera.magnification = clamp(s->camera.magnification * factor, 0.5, 8);
     } else if (over(s, l->slider)) {
         state_show_frame(s, s->cross[AXIS_FRAME] - way);
+    } else {
+        zoom_scale(s, l, factor);
     }
 }
 

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define FEWEST_PIXELS_IN_SIGHT 4
-
 axis pane_axis(pane p, int side)
 {
     static const axis axes[PANE_COUNT][3] = {
@@ -22,15 +20,15 @@ state state_default(void)
 {
     return (state){
         .density = 1,
-        .extent = {.size = {1, 1, 1}},
+        .extent = {.size = {1, 1, 1}, .samples = 1},
         .zoom = {{0, 1}, {0, 1}, {0, 1}},
+        .spectra_zoom = {0, 1},
         .camera = {.turn = -28, .tilt = 27, .magnification = 1},
         .value = {[CONTROL_WHITE] = 1, [CONTROL_SLAB_END] = 1, [CONTROL_OPACITY] = 0.5},
         .levels = {0, 1},
         .focus = CONTROL_D2,
         .x = -1,
         .y = -1,
-        .plots = true,
     };
 }
 
@@ -85,6 +83,8 @@ void state_set_extent(state *s, const extent *fresh)
     const extent old = s->extent;
     const span slab = state_slab(s);
     s->extent = *fresh;
+    if (fresh->samples != old.samples)
+        s->spectra_zoom = (span){0, fresh->samples};
     for (axis a = 0; a < AXIS_COUNT; a++) {
         const int size = fresh->size[a];
         if (size == old.size[a])
@@ -152,25 +152,6 @@ void state_show_frame(state *s, double frame)
 {
     s->cross[AXIS_FRAME] = pixel_at(frame, s->extent.size[AXIS_FRAME]);
     s->playing = false;
-}
-
-static void show_span(state *s, axis a, double from, double length)
-{
-    from = clamp(from, 0, s->extent.size[a] - length);
-    s->zoom[a] = (span){from, from + length};
-}
-
-void state_zoom(state *s, axis a, double factor, double about)
-{
-    const int size = s->extent.size[a];
-    const double length =
-        clamp(span_length(s->zoom[a]) / factor, fmin(size, FEWEST_PIXELS_IN_SIGHT), size);
-    show_span(s, a, about - clamp(span_fraction(s->zoom[a], about), 0, 1) * length, length);
-}
-
-void state_pan(state *s, axis a, double pixels)
-{
-    show_span(s, a, s->zoom[a].from + pixels, span_length(s->zoom[a]));
 }
 
 void state_turn(state *s, double turn, double tilt)

@@ -16,10 +16,12 @@ typedef enum control {
     CONTROL_D3,
     CONTROL_AVERAGE,
     CONTROL_OUTPUT,
+    CONTROL_REPEATS,
     CONTROL_INDEX,
     CONTROL_COLORMAP,
     CONTROL_BLACK,
     CONTROL_WHITE,
+    CONTROL_PIXELS,
     CONTROL_PROJECTION,
     CONTROL_SLAB_TOP,
     CONTROL_SLAB_END, /* excluded */
@@ -31,6 +33,7 @@ typedef enum control {
 
 enum { BACKGROUND_RECORDED, BACKGROUND_MEAN, BACKGROUND_ROLLING, BACKGROUND_NONE, BACKGROUND_FILE };
 enum { RESAMPLING_NONE, RESAMPLING_GIVEN, RESAMPLING_CALIBRATED };
+enum { PIXELS_SQUARE, PIXELS_SMOOTH };
 enum { PROJECTION_MEAN, PROJECTION_MAXIMUM };
 enum { RENDERING_BLEND, RENDERING_MAXIMUM };
 
@@ -41,11 +44,14 @@ axis pane_axis(pane p, int side);
 
 typedef enum tool { TOOL_CURSOR, TOOL_RULER, TOOL_BOX, TOOL_SLAB } tool;
 
+typedef enum plot_size { PLOTS_SMALL, PLOTS_LARGE, PLOTS_OFF, PLOT_SIZES } plot_size;
+
 /* What a drag moves. */
 typedef enum grip {
     GRIP_NONE,
     GRIP_CROSS,
     GRIP_PAN,
+    GRIP_PLOT,
     GRIP_RULER,
     GRIP_BOX,
     GRIP_SLAB_EDGE,
@@ -70,6 +76,7 @@ typedef enum overlay { OVERLAY_NONE, OVERLAY_HELP, OVERLAY_LOG, OVERLAY_NOTICE }
 typedef struct extent {
     int size[AXIS_COUNT];
     double step_um[AXIS_COUNT];
+    int samples; /* of the spectra that they are made from */
 } extent;
 
 /* One pixel of the images, seen in a pane. */
@@ -92,6 +99,7 @@ typedef struct drag {
     grip grip;
     bool by_key, moved;
     pane pane;
+    int plot;
     control control;
     double x, y, value; /* at its start */
 } drag;
@@ -106,6 +114,7 @@ typedef struct state {
     bool cross_placed;
     pane keyed;            /* the pane that the keys move the cross-hairs in, and pan */
     span zoom[AXIS_COUNT]; /* what is in sight, in every pane that shows the axis */
+    span spectra_zoom;     /* the same for the samples of the raw plots */
     camera camera;
     measure ruler, box;
 
@@ -121,7 +130,9 @@ typedef struct state {
     drag drag;
     tool tool;
     overlay overlay;
-    bool playing, volume, plots, figure, true_aspect, quit;
+    plot_size plots;
+    bool playing, volume, figure, true_aspect, quit;
+    bool for_file; /* it is drawn for a screenshot, where a figure has no button and no notice */
     unsigned requests;
 } state;
 
@@ -152,8 +163,6 @@ spot state_cursor(const state *s);
 /* ---- For keys.c and pointer.c ---- */
 
 void state_show_frame(state *s, double frame);
-void state_zoom(state *s, axis a, double factor, double about);
-void state_pan(state *s, axis a, double pixels);
 void state_turn(state *s, double turn, double tilt);
 
 /* Starts the drag of the tool in use, and moves its end. */

@@ -89,6 +89,16 @@ static fv_status adopt(document *d, const fv_settings *settings, const char *pat
     return status;
 }
 
+/* A folder is often given with a slash at its end. */
+static void take_name(document *d)
+{
+    char path[FV_PATH_MAX];
+    snprintf(path, sizeof path, "%s", fv_recording_info(d->recording)->name);
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    snprintf(d->name, sizeof d->name, "%.255s", d->live ? path : fv_path_name(path));
+}
+
 fv_status document_create(fv_recording *recording, fv_live *live, compute *c, mailbox *m,
                           document **out, fv_error *e)
 {
@@ -97,6 +107,7 @@ fv_status document_create(fv_recording *recording, fv_live *live, compute *c, ma
         return fv_fail_memory(e);
     *d = (document){recording, fv_recording_info(recording)->shape, live, .compute = c,
                     .mailbox = m};
+    take_name(d);
     const fv_status status = adopt(d, fv_recording_settings(recording), NULL, e);
     if (status == FV_OK)
         *out = d;
@@ -159,13 +170,8 @@ extent document_extent(const document *d)
 {
     const int frames = document_frames(d);
     return (extent){{d->image.depth, d->image.lines, frames ? frames : 1},
-                    {d->image.depth_step_um, d->image.line_step_um, d->image.frame_step_um}};
-}
-
-const char *document_name(const document *d)
-{
-    const char *path = fv_recording_info(d->recording)->name, *name = fv_path_name(path);
-    return *name && !d->live ? name : path;
+                    {d->image.depth_step_um, d->image.line_step_um, d->image.frame_step_um},
+                    d->shape.samples};
 }
 
 /* Live frames are grouped from the newest back. */

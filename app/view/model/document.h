@@ -14,6 +14,7 @@ typedef struct document {
     fv_live_window window;
     compute *compute;
     mailbox *mailbox;
+    char name[256]; /* without its folder */
 
     tuning tuning;
     fv_settings *settings;       /* in force */
@@ -39,7 +40,6 @@ fv_status document_take_background(document *d, int frame, fv_error *e);
 
 int document_frames(const document *d); /* 0 until live input has brought one */
 extent document_extent(const document *d);
-const char *document_name(const document *d);
 
 /* The place of the frame's first recorded frame in the recording, or in all of the live input. */
 int64_t document_origin(const document *d, int frame);

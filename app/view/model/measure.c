@@ -23,8 +23,12 @@ static double half_width(const float *ascan, int count, int top, int way, fv_out
     return NAN;
 }
 
-peak measure_peak(const float *ascan, int count, span depths, fv_output output)
+peak measure_peak(const float *ascan, const fv_image_info *image, span depths)
 {
+    const int count = image->depth;
+    const fv_output output = image->output;
+    if (fv_dc_rows(image) < span_at(depths, 0.5))
+        depths.from = fmax(depths.from, fv_dc_rows(image));
     int top = -1;
     for (int i = (int)fmax(depths.from, 1); i < depths.to && i + 1 < count; i++)
         if (ascan[i] > ascan[i - 1] && ascan[i] >= ascan[i + 1] &&

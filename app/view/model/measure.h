@@ -10,8 +10,9 @@ typedef struct peak {
     double width; /* in pixels, at half its amplitude */
 } peak;
 
-/* The highest peak of an A-scan among `depths`, leaving out the slope from zero delay. */
-peak measure_peak(const float *ascan, int count, span depths, fv_output output);
+/* The highest peak of an A-scan among `depths`, leaving out the background's rows at the top,
+ * unless those are most of the depths. */
+peak measure_peak(const float *ascan, const fv_image_info *image, span depths);
 
 typedef struct distance {
     double pixels, um;
