@@ -156,6 +156,13 @@ fv_status fv_file_read(const fv_file *f, int64_t offset, void *into, size_t byte
     return FV_OK;
 }
 
+void fv_stdin_widen(void)
+{
+    enum { WIDEST_FOR_ANY_USER = 1 << 20 };
+    if (fcntl(STDIN_FILENO, F_GETPIPE_SZ) < WIDEST_FOR_ANY_USER)
+        fcntl(STDIN_FILENO, F_SETPIPE_SZ, WIDEST_FOR_ANY_USER);
+}
+
 fv_status fv_stdin_read(void *into, size_t bytes, double timeout_s, int64_t *got, fv_error *e)
 {
     *got = 0;

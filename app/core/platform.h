@@ -38,6 +38,9 @@ int64_t fv_file_size(const fv_file *f); /* when it was opened */
 /* Reads exactly `bytes`; FV_ERR_FRAME if the file ends first. Threads: any number at once. */
 fv_status fv_file_read(const fv_file *f, int64_t offset, void *into, size_t bytes, fv_error *e);
 
+/* If standard input is a pipe, makes it hold more, so that the two ends take turns less often. */
+void fv_stdin_widen(void);
+
 /* Waits up to `timeout_s` for standard input. *got is 0 after a time-out, and -1 at the end. */
 fv_status fv_stdin_read(void *into, size_t bytes, double timeout_s, int64_t *got, fv_error *e);
 

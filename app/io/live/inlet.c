@@ -45,6 +45,8 @@ fv_status fv_inlet_create(const char *endpoint, size_t frame_bytes, const fv_set
         }
         fv_notice(settings, "listening on %s for frames of %zu bytes", in->socket.endpoint,
                   frame_bytes);
+    } else {
+        fv_stdin_widen();
     }
     *out = in;
     return FV_OK;
