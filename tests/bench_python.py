@@ -54,10 +54,8 @@ def compare(samples):
         seconds = dict(zip(ways, map(statistics.median, zip(*runs, strict=True)), strict=True))
         print(f"{samples} samples, {'waiting for each call' if wait_for_each else 'calls queued'}:")
         for name, each in seconds.items():
-            print(
-                f"  {name:9}{FRAMES * LINES / each / 1e6:7.1f} M lines/s, {each * 1e6:.0f} us a call, "
-                f"{seconds['library'] / each:.3f} of the library"
-            )
+            rate, share = FRAMES * LINES / each / 1e6, seconds["library"] / each
+            print(f"  {name:9}{rate:7.1f} M lines/s, {each * 1e6:.0f} us a call, ratio {share:.3f}")
 
 
 if __name__ == "__main__":

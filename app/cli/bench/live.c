@@ -176,7 +176,7 @@ static bool holds(const trial *t)
 static fv_status measure_highest(const rig *r, fv_error *e)
 {
     const bool quick = r->bench->quick;
-    trial flood = {.frames = quick ? 16 : 2048}, t = {0};
+    trial flood = {.frames = quick ? 16 : 4096}, t = {0};
     FV_TRY(run_trial(r, &flood, e));
     report(r, "live.unpaced", "M lines/s", flood.lines_per_s / 1e6,
            "received from a sender that sets no pace");

@@ -1,10 +1,9 @@
 """Reconstructors, kept between calls because making one takes far longer than a frame does."""
 
-import contextlib
 import ctypes
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,16 +17,22 @@ _MOST_IDLE = 8
 
 
 class Engine:
-    """An fv_recon. `place` is all that fv_recon_update cannot change."""
+    """An fv_recon, which goes back to the pool at the end of a `with`."""
 
     def __init__(self, place: object, shape: Shape, settings: Settings) -> None:
-        self.place = place
+        self.place = place  # the shape and the device
         self._handle = ctypes.c_void_p()
         with native_settings(settings._items) as given:
             native.call(
                 "fv_recon_create", ctypes.byref(shape.native()), given, ctypes.byref(self._handle)
             )
         self._adopt(settings)
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _pool.put(self)
 
     def _adopt(self, settings: Settings) -> None:
         self.settings = settings
@@ -39,10 +44,9 @@ class Engine:
         self.dtype = "complex64" if image.output == native.OUTPUT_COMPLEX else "float32"
 
     def update(self, settings: Settings) -> None:
-        if settings != self.settings:
-            with native_settings(settings._items) as given:
-                native.call("fv_recon_update", self._handle, given)
-            self._adopt(settings)
+        with native_settings(settings._items) as given:
+            native.call("fv_recon_update", self._handle, given)
+        self._adopt(settings)
 
     def process(self, job: native.fv_job) -> None:
         native.call("fv_recon_process", self._handle, ctypes.byref(job))
@@ -69,14 +73,13 @@ class _Pool:
         self._lock = threading.Lock()
         self._idle: list[Engine] = []
 
-    def take(self, place: object, settings: Settings) -> Engine | None:
+    def take(self, fits: Callable[[Engine], bool]) -> Engine | None:
         with self._lock:
-            fitting = [engine for engine in reversed(self._idle) if engine.place == place]
-            if not fitting:
-                return None
-            engine = next((each for each in fitting if each.settings == settings), fitting[0])
-            self._idle.remove(engine)
-            return engine
+            for engine in reversed(self._idle):
+                if fits(engine):
+                    self._idle.remove(engine)
+                    return engine
+        return None
 
     def put(self, engine: Engine) -> None:
         with self._lock:
@@ -95,16 +98,25 @@ _pool = _Pool()
 os.register_at_fork(after_in_child=_pool.forget)
 
 
-@contextlib.contextmanager
-def borrow(shape: Shape, settings: Settings, device: int | None = None) -> Iterator[Engine]:
+def _can_become(old: Settings, new: Settings) -> bool:
+    """By fv_recon_update."""
+    return all(old.get(word) == new.get(word) for word in ("backend", "threads"))
+
+
+def borrow(shape: Shape, settings: Settings, device: int | None = None) -> Engine:
     """A reconstructor that no other thread is using. `device` must be the current one."""
-    place = (shape, device, settings.get("backend"), settings.get("threads"))
-    engine = _pool.take(place, settings) or Engine(place, shape, settings)
+    place = (shape, device)
+    if engine := _pool.take(lambda idle: idle.place == place and idle.settings == settings):
+        return engine
+    engine = _pool.take(lambda idle: idle.place == place and _can_become(idle.settings, settings))
+    if engine is None:
+        return Engine(place, shape, settings)
     try:
         engine.update(settings)
-        yield engine
-    finally:
-        _pool.put(engine)
+    except BaseException:
+        _pool.put(engine)  # with its old settings
+        raise
+    return engine
 
 
 def clear_cache() -> None:

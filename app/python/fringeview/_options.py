@@ -46,6 +46,7 @@ def _read_table() -> dict[str, Option]:
 
 
 OPTIONS = _read_table()
+CURVES = {key for key, option in OPTIONS.items() if option.kind == native.OPTION_CURVE}
 
 
 def key_of(keyword: str) -> str:
@@ -56,11 +57,10 @@ def keyword_of(key: str) -> str:
     return key.replace("-", "_")
 
 
-def names_file(key: str, kept: Kept | None) -> bool:
-    option = OPTIONS.get(key)
-    if option is None or option.kind != native.OPTION_CURVE or not isinstance(kept, str):
+def names_file(curve: str, kept: Kept | None) -> bool:
+    if not isinstance(kept, str) or kept in OPTIONS[curve].words:
         return False
-    return kept not in option.words and not kept.replace(":", "").replace(".", "").isdigit()
+    return not kept.replace(":", "").replace(".", "").isdigit()
 
 
 def _word(value: object) -> str:
@@ -87,28 +87,32 @@ def _curve(key: str, value: Any) -> Kept:
         raise ArgumentError(
             f"{key} has the shape {curve.shape}; expected one value for each sample"
         )
-    return curve.astype(np.float64).tobytes()
+    return curve.astype(np.float64, copy=False).tobytes()
 
 
-def keep(key: str, value: Any) -> Kept | None:
-    """Only converts. The library judges the value, and an unknown key."""
+def _keep(key: str, value: Any) -> Kept | None:
     if value is None:
         return None
-    kind = OPTIONS[key].kind if key in OPTIONS else native.OPTION_TEXT
+    if type(value) in (int, float) and key not in CURVES:
+        return str(value)
     if isinstance(value, str | os.PathLike):
         return os.fsdecode(value)
-    if kind == native.OPTION_CURVE:
+    if key in CURVES:
         return _curve(key, value)
-    if isinstance(value, int | float):
-        return _word(value)
     if isinstance(value, slice | range):
         if value.step not in (None, 1):
             raise ArgumentError(f"{keyword_of(key)} has a step; expected only a start and an end")
         value = (value.start, value.stop)
     if isinstance(value, Sequence) or np.ndim(value) > 0:
-        colon = kind in (native.OPTION_SPAN, native.OPTION_PAIR)
+        colon = key in OPTIONS and OPTIONS[key].kind in (native.OPTION_SPAN, native.OPTION_PAIR)
         return (":" if colon else ",").join(map(_word, value))
     return _word(value)
+
+
+def change_of(keyword: str, value: Any) -> tuple[str, Kept | None]:
+    """Only converts. The library judges the value, and an unknown key."""
+    key = key_of(keyword)
+    return key, _keep(key, value)
 
 
 def restore(key: str, kept: Kept) -> Any:

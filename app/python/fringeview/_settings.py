@@ -10,12 +10,13 @@ from typing import Any, TypeAlias
 from . import _native as native
 from ._errors import ArgumentError
 from ._options import (
+    CURVES,
     OPTIONS,
     Kept,
     Path,
     Value,
+    change_of,
     encode,
-    keep,
     key_of,
     keyword_of,
     names_file,
@@ -81,12 +82,12 @@ _merge_remembered = functools.lru_cache(maxsize=16)(_merge)
 def merge(base: Items, changes: Changes) -> Items:
     if not changes:
         return base
-    reads_files = any(names_file(key, kept) for key, kept in changes)
+    reads_files = any(names_file(*change) for change in changes if change[0] in CURVES)
     return (_merge if reads_files else _merge_remembered)(base, changes)
 
 
 def changes_of(keywords: Mapping[str, Value]) -> Changes:
-    return tuple((key_of(word), keep(key_of(word), value)) for word, value in keywords.items())
+    return tuple(change_of(word, value) for word, value in keywords.items())
 
 
 def _items_from(settings: SettingsLike) -> Items:
@@ -119,11 +120,14 @@ class Settings(Mapping[str, Any]):
         return settings
 
     def __getitem__(self, keyword: str) -> Any:
+        if (value := self.get(keyword)) is None:
+            raise KeyError(keyword)
+        return value
+
+    def get(self, keyword: str, default: Any = None) -> Any:
         key = key_of(keyword)
         kept = dict(self._items).get(key)
-        if kept is None:
-            raise KeyError(keyword)
-        return restore(key, kept)
+        return default if kept is None else restore(key, kept)
 
     def __iter__(self) -> Iterator[str]:
         return (keyword_of(key) for key, _ in self._items)
