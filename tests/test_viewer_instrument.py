@@ -254,7 +254,8 @@ def test_calibration_runs_beside_the_window(tmp_path, fv, backend):
     assert shown["panel"]["d2"] == pytest.approx(18, abs=1.5)
 
     (tmp_path / "retina.npy.fringeview.ini").unlink()
-    found = view(tmp_path, "retina.npy", "--auto", "--save-settings", "found.ini", backend=backend)
+    automatic = ("--auto", "--save-settings", "found.ini")
+    found = view(tmp_path, "retina.npy", *automatic, keys="Escape", backend=backend)
     again = view(tmp_path, "retina.npy", "--settings", "found.ini", backend=backend)
     assert found["panel"]["resampling"] == "calibrated"
     assert again["cursor"]["value"] == pytest.approx(found["cursor"]["value"], abs=1e-3)

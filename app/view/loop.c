@@ -106,6 +106,8 @@ fv_status loop_run(viewer *v, script *keys, mark_fn *mark, void *user, fv_error 
 {
     FV_TRY(loop_turn(v, 0, e));
     FV_TRY(wait_for_input(v, 0, e));
+    if (v->params.calibrate)
+        FV_TRY(loop_settle(v, e));
     for (step next; script_next(keys, &next);)
         for (int i = 0; i < next.times && goes_on(v); i++)
             FV_TRY(take_step(v, &next, mark, user, e));

@@ -13,8 +13,9 @@ fv_status loop_settle(viewer *v, fv_error *e);
 
 typedef void mark_fn(void *user, const viewer *v);
 
-/* Plays the script, with a turn after each event. Then a window stays until it is closed, and a
- * headless run until it has settled and its live input has ended. An interrupt ends either. */
+/* Plays the script once there is a picture and --auto is done, with a turn after each event. Then
+ * a window stays until it is closed, and a headless run until it has settled and its live input has
+ * ended. An interrupt ends either. */
 fv_status loop_run(viewer *v, script *keys, mark_fn *mark, void *user, fv_error *e);
 
 #endif
