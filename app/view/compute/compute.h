@@ -24,7 +24,7 @@ typedef struct compute_ops {
                         fv_error *e);
     fv_status (*wait)(compute *c, fv_error *e);
 
-    /* A copy that is done on return, and does not hold up the others. For one more thread. */
+    /* A copy that is done on return, and does not hold up the others. For other threads. */
     fv_status (*load)(compute *c, void *to, const void *from, size_t bytes, fv_error *e);
 } compute_ops;
 

@@ -9,11 +9,23 @@
 #define READ_BEHIND 2
 #define NONE (-1)
 
+/* Several readers keep up with frames that are unpacked or simulated. Large frames get one, since
+ * each holds a frame of its own on the way. */
+#define MOST_READERS 4
+#define LARGE_FRAME_BYTES ((size_t)16 << 20)
+
 typedef struct slot {
     int64_t frame; /* NONE while it is empty or being filled */
+    bool filling;
     fv_status status;
     fv_error *problem; /* NULL if the frame is good */
 } slot;
+
+typedef struct reader {
+    cache *cache;
+    fv_thread *thread;
+    void *staging; /* pinned, on the way to a GPU */
+} reader;
 
 struct cache {
     fv_recording *recording;
@@ -21,14 +33,13 @@ struct cache {
     mailbox *mailbox;
     int64_t frames, capacity;
     size_t frame_bytes;
-    char *raw;     /* frame f is in slot f % capacity */
-    void *staging; /* pinned, on the way to a GPU */
-    fv_thread *reader;
+    char *raw; /* frame f is in slot f % capacity */
+    reader readers[MOST_READERS];
 
     fv_lock *lock; /* over all below */
     slot *slots;
-    int64_t focus, ahead; /* the reader keeps frames focus to focus + ahead */
-    int64_t swept;        /* on a GPU that holds them all, it goes on to load the rest */
+    int64_t focus, ahead; /* the readers keep frames focus to focus + ahead */
+    int64_t swept;        /* on a GPU that holds them all, they go on to load the rest */
     bool awaited, stopping;
 };
 
@@ -47,42 +58,55 @@ static bool lacks(const cache *c, int64_t frame)
     return frame >= 0 && frame < c->frames && slot_of(c, frame)->frame != frame;
 }
 
+static bool is_to_read(const cache *c, int64_t frame)
+{
+    return lacks(c, frame) && !slot_of(c, frame)->filling;
+}
+
+static bool on_gpu(const cache *c)
+{
+    return c->compute->backend == FV_BACKEND_CUDA;
+}
+
 static int64_t next_to_read(cache *c)
 {
     for (int64_t i = 0; i < c->ahead; i++)
-        if (lacks(c, c->focus + i))
+        if (is_to_read(c, c->focus + i))
             return c->focus + i;
     for (int64_t i = 1; i <= READ_BEHIND && c->ahead + i <= c->capacity; i++)
-        if (lacks(c, c->focus - i))
+        if (is_to_read(c, c->focus - i))
             return c->focus - i;
-    for (; c->staging && c->capacity == c->frames && c->swept < c->frames; c->swept++)
-        if (lacks(c, c->swept))
+    for (; on_gpu(c) && c->capacity == c->frames && c->swept < c->frames; c->swept++)
+        if (is_to_read(c, c->swept))
             return c->swept;
     return NONE;
 }
 
-static fv_status read_frame(cache *c, int64_t frame, fv_error *e)
+static fv_status read_frame(const reader *r, int64_t frame, fv_error *e)
 {
+    const cache *c = r->cache;
     char *into = raw_of(c, frame);
-    if (fv_recording_read(c->recording, frame, 1, c->staging ? c->staging : into, e) != FV_OK)
+    if (fv_recording_read(c->recording, frame, 1, r->staging ? r->staging : into, e) != FV_OK)
         return FV_ERR_FRAME; /* whatever the cause, the others may be fine */
-    if (!c->staging)
+    if (!r->staging)
         return FV_OK;
     FV_TRY(c->compute->ops->enter(c->compute, e));
-    return c->compute->ops->load(c->compute, into, c->staging, c->frame_bytes, e);
+    return c->compute->ops->load(c->compute, into, r->staging, c->frame_bytes, e);
 }
 
 /* Holds the lock but for the read itself. */
-static void fill_slot(cache *c, int64_t frame)
+static void fill_slot(const reader *r, int64_t frame)
 {
+    cache *c = r->cache;
     slot *s = slot_of(c, frame);
     free(s->problem);
-    *s = (slot){NONE};
+    *s = (slot){NONE, .filling = true};
     fv_lock_release(c->lock);
     fv_error problem;
-    const fv_status status = read_frame(c, frame, &problem);
+    const fv_status status = read_frame(r, frame, &problem);
     fv_lock_take(c->lock);
-    *s = (slot){frame, status, status == FV_OK ? NULL : malloc(sizeof problem)};
+    *s =
+        (slot){frame, .status = status, .problem = status == FV_OK ? NULL : malloc(sizeof problem)};
     if (s->problem)
         *s->problem = problem;
     fv_lock_wake_all(c->lock);
@@ -93,14 +117,15 @@ static void fill_slot(cache *c, int64_t frame)
 
 static void keep_reading(void *user)
 {
-    cache *c = user;
+    const reader *r = user;
+    cache *c = r->cache;
     fv_lock_take(c->lock);
     while (!c->stopping) {
         const int64_t frame = next_to_read(c);
         if (frame == NONE)
             fv_lock_wait(c->lock);
         else
-            fill_slot(c, frame);
+            fill_slot(r, frame);
     }
     fv_lock_release(c->lock);
 }
@@ -130,10 +155,16 @@ static fv_status start(cache *c, int group, fv_error *e)
         return fv_fail_memory(e);
     for (int64_t i = 0; i < c->capacity; i++)
         c->slots[i].frame = NONE;
-    if (c->compute->backend == FV_BACKEND_CUDA)
-        FV_TRY(fv_buffer_create(FV_BACKEND_CUDA, c->frame_bytes, &c->staging, e));
     FV_TRY(fv_lock_create(&c->lock, e));
-    return fv_thread_start(keep_reading, c, &c->reader, e);
+    const int count =
+        c->frame_bytes > LARGE_FRAME_BYTES ? 1 : (int)fmin(fv_cpu_count(), MOST_READERS);
+    for (reader *r = c->readers; r < c->readers + count; r++) {
+        r->cache = c;
+        if (on_gpu(c))
+            FV_TRY(fv_buffer_create(FV_BACKEND_CUDA, c->frame_bytes, &r->staging, e));
+        FV_TRY(fv_thread_start(keep_reading, r, &r->thread, e));
+    }
+    return FV_OK;
 }
 
 fv_status cache_create(fv_recording *recording, compute *on, mailbox *m, int group, cache **out,
@@ -156,18 +187,20 @@ void cache_destroy(cache *c)
 {
     if (!c)
         return;
-    if (c->reader) {
+    if (c->lock) {
         fv_lock_take(c->lock);
         c->stopping = true;
         fv_lock_wake_all(c->lock);
         fv_lock_release(c->lock);
-        fv_thread_join(c->reader);
+    }
+    for (reader *r = c->readers; r < c->readers + MOST_READERS; r++) {
+        fv_thread_join(r->thread);
+        fv_buffer_destroy(FV_BACKEND_CUDA, r->staging);
     }
     for (int64_t i = 0; c->slots && i < c->capacity; i++)
         free(c->slots[i].problem);
     free(c->slots);
     fv_lock_destroy(c->lock);
-    fv_buffer_destroy(FV_BACKEND_CUDA, c->staging);
     c->compute->ops->release(c->raw);
     free(c);
 }
@@ -182,7 +215,7 @@ int64_t cache_capacity(const cache *c)
     return c->capacity;
 }
 
-/* Counts the good frames from the focus on, as far as they lie side by side and the reader is
+/* Counts the good frames from the focus on, as far as they lie side by side and the readers are
  * sure to leave them alone. */
 static int64_t count_good(const cache *c, int64_t most)
 {

@@ -1,4 +1,4 @@
-/* A recording's frames in a compute's memory, in one flat allocation that a thread fills. If they
+/* A recording's frames in a compute's memory, in one flat allocation that threads fill. If they
  * do not all fit, it is a ring around the frames that were last asked for. */
 #ifndef FV_VIEW_MODEL_CACHE_H
 #define FV_VIEW_MODEL_CACHE_H

@@ -93,7 +93,8 @@ static fv_status adopt(document *d, const fv_settings *settings, const char *pat
 static void take_name(document *d)
 {
     char path[FV_PATH_MAX];
-    snprintf(path, sizeof path, "%s", fv_recording_info(d->recording)->name);
+    const char *endpoint = d->live ? fv_live_endpoint(d->live) : "";
+    snprintf(path, sizeof path, "%s", *endpoint ? endpoint : fv_recording_info(d->recording)->name);
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
         path[end - 1] = '\0';
     snprintf(d->name, sizeof d->name, "%.255s", d->live ? path : fv_path_name(path));

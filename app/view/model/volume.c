@@ -144,17 +144,19 @@ static fv_status fill(volume *v, document *d, scan *shown, fv_error *e)
     if (v->settings_version != d->version) {
         v->settings_version = d->version;
         v->done = 0;
-        v->shown_s = start;
+        v->refresh_s = 0;
     }
     if (volume_complete(v))
         return FV_OK;
+    if (v->refresh_s == 0)
+        v->refresh_s = start + REFRESH_S;
     do
         FV_TRY(compute_batch(v, d, shown, e));
     while (!volume_complete(v) && !v->starved && fv_seconds() < start + WORK_S);
-    if (volume_complete(v) || start > v->shown_s + REFRESH_S) {
+    if (volume_complete(v) || start > v->refresh_s) {
         v->voxels.frames_filled = (int)fmax(v->voxels.frames_filled, v->done);
         v->voxels.version++;
-        v->shown_s = fv_seconds();
+        v->refresh_s = 0; /* the time to draw them does not count */
     }
     return FV_OK;
 }

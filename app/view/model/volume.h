@@ -12,9 +12,9 @@ typedef struct volume {
     extent extent; /* with the next two, what the voxels are made for */
     fv_output output;
     int64_t settings_version;
-    int done;       /* frames of voxels that have those settings */
-    bool starved;   /* the next has not been read yet; the mailbox rings when it has */
-    double shown_s; /* when the pictures last took in new frames */
+    int done;         /* frames of voxels that have those settings */
+    bool starved;     /* the next has not been read yet; the mailbox rings when it has */
+    double refresh_s; /* when the pictures next take in new frames; 0 if that is not yet set */
     const char *fft;
     picture section, enface, block;
     span enface_range; /* a projection has far less contrast than a frame, so it has its own */
