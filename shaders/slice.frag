@@ -21,8 +21,10 @@ void main()
     vec2 from = middle - pixel / 2.0, to = middle + pixel / 2.0;
     ivec2 start = max(ivec2(from), 0), end = min(ivec2(to) + 1, textureSize(values, 0));
     float sum = 0.0, area = 0.0, unknown = 0.0;
-    for (int y = start.y; y < end.y; y++) {
-        for (int x = start.x; x < end.x; x++) {
+    // In a window of a few pixels some are skipped, or one loop could outlast the GPU's watchdog.
+    ivec2 stride = ivec2(pixel / 128.0) + 1;
+    for (int y = start.y; y < end.y; y += stride.y) {
+        for (int x = start.x; x < end.x; x += stride.x) {
             float value = texelFetch(values, ivec2(x, y), 0).r;
             vec2 overlap = min(to, vec2(x + 1, y + 1)) - max(from, vec2(x, y));
             if (isnan(value)) {
