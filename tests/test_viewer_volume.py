@@ -103,6 +103,13 @@ def test_the_3d_view_shows_a_bead_where_it_is_and_turns(tmp_path, backend, rende
     assert down / across == pytest.approx((2.5 - 8) / (12.5 - 8), rel=0.1)
 
 
+def test_the_3d_maximum_keeps_a_thin_layer_of_a_deep_volume(tmp_path, backend):
+    line = 100 * np.cos(2 * np.pi * 1003 * np.arange(4096) / 4096)
+    flags = (save(tmp_path, np.tile(line, (2, 2, 1))), "--background", "none", "--range", "0:30")
+    block = view(tmp_path, *flags, keys="V K", backend=backend).grey("3d")
+    assert (block > 100).mean() > 0.02
+
+
 def test_the_keys_reach_every_view(tmp_path, export):
     name = save(tmp_path, stairs())
     keys = "V settle U Shift+Right*2 mark U R Enter Shift+Down*3 < Shift+Right*6 Enter"

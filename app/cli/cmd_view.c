@@ -80,11 +80,7 @@ static fv_status check_output(const session *s, const char *key, const char *riv
         if (others[i] && (strcmp(others[i], path) == 0 || fv_path_same(others[i], path)))
             return fv_fail(e, FV_ERR_ARG, "%s: --%s and another option both name it; change one",
                            path, key);
-    FV_TRY(cli_check_output(s->args, s->params.recording, path, e));
-    fv_draft *trial;
-    FV_TRY(fv_draft_create(path, &trial, e));
-    fv_draft_destroy(trial);
-    return FV_OK;
+    return cli_check_output(s->args, s->params.recording, path, e);
 }
 
 static fv_status open_input(session *s, fv_error *e)

@@ -104,8 +104,9 @@ void draw_scale(const page *p, rect r, edge side, const scale *s)
     if (floor(high / step) - ceil(low / step) < 1) /* one number alone gives no scale */
         step = round_step(step / 3);
     step = fmax(step, s->finest);
+    while (span_length(pixels) * step / (high - low) < pt(p, NUMBER_ROW - 2))
+        step *= 2;
     const double first = ceil(low / step - 1e-9);
-    const bool roomy = span_length(pixels) * step / (high - low) >= pt(p, NUMBER_ROW - 2);
     int widest = 0;
     for (int i = 0; i < MOST_TICKS && (first + i) * step <= high + step * 1e-9; i++) {
         const double value = (first + i) * step + 0.0;
@@ -114,8 +115,6 @@ void draw_scale(const page *p, rect r, edge side, const scale *s)
         const double at = span_at(pixels, span_fraction(s->values, value));
         draw_tick(p, r, side, (int)clamp(at, pixels.from, pixels.to - 1), number);
         widest = (int)fmax(widest, canvas_text_width(p->canvas, number));
-        if (!roomy)
-            break;
     }
     if (side == EDGE_BOTTOM || widest <= pt(p, NUMBER_COLUMN))
         draw_title(p, r, side, s->title);

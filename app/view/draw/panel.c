@@ -15,8 +15,8 @@ static void draw_field(const page *p, control c)
         return;
     }
     if (!control_has_words(c)) {
-        rect track = rect_inset(field, radius, pt(p, 1));
-        track = cut_bottom(&track, pt(p, 2));
+        rect track = rect_inset(field, radius, 0);
+        track = cut_bottom(&track, pt(p, field.height < pt(p, 20) ? 1 : 2));
         canvas_box(p->canvas, cut_left(&track, (int)(control_fraction(s, c) * track.width)), 0,
                    faded(t->accent, 0.45));
     }

@@ -126,9 +126,9 @@ static void note_signal(const page *p, const plot *on)
     if (raw->clipped) {
         snprintf(text, sizeof text, "SATURATED: %d samples", raw->clipped);
     } else if (raw->signal.clipped_samples) {
-        snprintf(text, sizeof text, "frame has %" PRId64 " clipped", raw->signal.clipped_samples);
+        snprintf(text, sizeof text, "%" PRId64 " clipped in frame", raw->signal.clipped_samples);
     } else if (raw->signal.junk_lines) {
-        snprintf(text, sizeof text, "frame has %" PRId64 " junk lines", raw->signal.junk_lines);
+        snprintf(text, sizeof text, "%" PRId64 " junk lines", raw->signal.junk_lines);
     } else {
         snprintf(text, sizeof text, "-- background");
         ink = p->theme->second;

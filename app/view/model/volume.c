@@ -175,9 +175,13 @@ static fv_boxes pane_boxes(const volume *v, const state *view, pane p)
     return b;
 }
 
-static fv_boxes block_boxes(const volume *v)
+/* A maximum along the rays must not lose a thin layer to a mean before it. Doppler has two signs.
+ */
+static fv_boxes block_boxes(const volume *v, const state *view)
 {
     fv_boxes b = grid_boxes(&v->voxels);
+    b.maximum =
+        view->value[CONTROL_RENDERING] == RENDERING_MAXIMUM && v->output != FV_OUTPUT_DOPPLER;
     int factor[AXIS_COUNT];
     choose_factors(v->voxels.size, LONGEST_BLOCK_SIDE, BLOCK_VOXELS, factor);
     for (axis a = 0; a < AXIS_COUNT; a++)
@@ -218,7 +222,7 @@ fv_status volume_update(volume *v, document *d, pixel_buffer *pixels, const stat
     FV_TRY(fit_voxels(v, d, e));
     FV_TRY(fill(v, d, shown, e));
     const fv_boxes section = pane_boxes(v, view, PANE_SECTION),
-                   enface = pane_boxes(v, view, PANE_ENFACE), block = block_boxes(v);
+                   enface = pane_boxes(v, view, PANE_ENFACE), block = block_boxes(v, view);
     if (!picture_holds(&v->enface, &v->voxels, &enface))
         FV_TRY(choose_enface_range(v, enface, shown->scratch, e));
     FV_TRY(picture_update(&v->section, pixels, &v->voxels, &section, e));
