@@ -1,6 +1,6 @@
-/* The export pipeline. Each worker takes the next batch of frames, reads it, reconstructs it, waits
- * for its turn and writes it. So the workers' buffers, pinned for CUDA, form a ring in which
- * reading, upload, computing, download and writing all overlap. */
+/* The export pipeline. Each worker takes the next batch of frames, reads it, reconstructs it and
+ * waits until it is written, in order. So the workers' buffers, pinned for CUDA, form a ring in
+ * which reading, upload, computing, download and writing all overlap. */
 #include "core/platform.h"
 #include "core/pool.h"
 #include "io/writer.h"
@@ -14,16 +14,20 @@
 #define CPU_BATCH_BYTES ((size_t)1 << 20)  /* short enough for a core's cache */
 #define RING_BYTES ((size_t)192 << 20)
 
+typedef struct batch {
+    int64_t index;
+    int64_t images; /* that were made: bad ones are left out */
+    fv_signal signal;
+    fv_status status;
+    fv_error error;
+} batch;
+
 typedef struct worker {
     fv_recon *recon;
     char *raw;
     float *images;
+    const batch *ready; /* to be written; under the lock */
 } worker;
-
-typedef struct batch {
-    int64_t images; /* that were made: bad ones are left out */
-    fv_signal signal;
-} batch;
 
 typedef struct export_job {
     fv_recording *recording;
@@ -37,7 +41,7 @@ typedef struct export_job {
     fv_progress_fn *progress;
     void *user;
 
-    /* Only the worker whose turn it is uses these: */
+    /* Only the worker that is writing uses these: */
     fv_writer *writer;
     batch total;
 
@@ -84,10 +88,9 @@ static fv_status reconstruct(const export_job *x, const worker *w, int64_t first
     return FV_OK;
 }
 
-static fv_status make_batch(const export_job *x, const worker *w, int64_t index, batch *made,
-                            fv_error *e)
+static fv_status make_batch(const export_job *x, const worker *w, batch *made, fv_error *e)
 {
-    const int64_t first = index * x->batch_images,
+    const int64_t first = made->index * x->batch_images,
                   count = lesser(x->batch_images, x->images - first);
     fv_status status = reconstruct(x, w, first, count, made, e);
     if (status != FV_ERR_FRAME)
@@ -104,49 +107,61 @@ static fv_status make_batch(const export_job *x, const worker *w, int64_t index,
     return FV_OK;
 }
 
-static fv_status write_batch(export_job *x, const worker *w, int64_t index, const batch *made,
-                             fv_error *e)
+/* A failure waits for its turn too, so the one reported is that of the earliest frame. */
+static fv_status write_batch(export_job *x, const worker *w, fv_error *e)
 {
+    const batch *made = w->ready;
+    if (made->status != FV_OK)
+        return fv_fail(e, made->status, "%s", made->error.message);
     if (made->images)
         FV_TRY(fv_writer_append(x->writer, w->images, made->images, e));
     x->total.images += made->images;
     add_signal(&x->total.signal, &made->signal);
-    const int64_t done = lesser((index + 1) * x->batch_images, x->images);
+    const int64_t done = lesser((made->index + 1) * x->batch_images, x->images);
     if (x->progress && !x->progress(x->user, done, x->images))
         return fv_fail(e, FV_ERR_CANCELLED, "the export was interrupted, so nothing is written");
     return FV_OK;
 }
 
-/* Waits until every batch before this one is written. False if the export has failed. */
-static bool await_turn(export_job *x, int64_t index)
+static worker *next_to_write(const export_job *x)
 {
-    fv_lock_take(x->lock);
-    while (x->status == FV_OK && x->turn < index)
-        fv_lock_wait(x->lock);
-    const bool going = x->status == FV_OK;
-    fv_lock_release(x->lock);
-    return going;
+    for (worker *w = x->workers; w < x->workers + x->worker_count; w++)
+        if (w->ready && w->ready->index == x->turn)
+            return w;
+    return NULL;
+}
+
+/* With the lock held. It goes on with the batches of others, since waking their workers would leave
+ * the file, which is the bottleneck, idle meanwhile. */
+static void write_ready(export_job *x)
+{
+    for (worker *w; x->status == FV_OK && (w = next_to_write(x));) {
+        fv_lock_release(x->lock);
+        const fv_status status = write_batch(x, w, &x->error);
+        fv_lock_take(x->lock);
+        x->status = status;
+        x->turn++;
+        fv_lock_wake_all(x->lock);
+    }
 }
 
 static void export_batch(void *user, int64_t index, int worker_index)
 {
     export_job *x = user;
-    const worker *w = &x->workers[worker_index];
-    if (!await_turn(x, 0))
-        return;
-    fv_error e = {""};
-    batch made = {0};
-    fv_status status = make_batch(x, w, index, &made, &e);
-    /* A failure waits for its turn too, so the one reported is that of the earliest frame. */
-    if (!await_turn(x, index))
-        return;
-    if (status == FV_OK)
-        status = write_batch(x, w, index, &made, &e);
+    worker *w = &x->workers[worker_index];
     fv_lock_take(x->lock);
-    x->status = status;
-    x->error = e;
-    x->turn++;
-    fv_lock_wake_all(x->lock);
+    if (x->status == FV_OK) {
+        fv_lock_release(x->lock);
+        batch made = {.index = index};
+        made.status = make_batch(x, w, &made, &made.error);
+        fv_lock_take(x->lock);
+        w->ready = &made;
+        if (x->turn == index)
+            write_ready(x);
+        while (x->status == FV_OK && x->turn <= index)
+            fv_lock_wait(x->lock);
+        w->ready = NULL;
+    }
     fv_lock_release(x->lock);
 }
 

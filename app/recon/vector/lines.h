@@ -100,16 +100,27 @@ INLINE floats power(complexes z)
     return z.re * z.re + z.im * z.im;
 }
 
-static void store_rows(const fv_lines *job, const complexes *y, int line, int lanes)
+/* Rows lie far apart, which the hardware does not foresee either. */
+INLINE void store_rows_as(const fv_lines *job, const complexes *y, int line, int lanes, bool in_db)
 {
+    enum { AHEAD = 6 };
     const fv_fft plan = *job->fft;
     const size_t stride = job->row_stride;
-    const bool in_db = job->output == FV_ROWS_DB;
+    const int rows = plan.size / 2;
     float *out = job->out + line;
-    for (int k = 0; k < plan.size / 2; k++) {
+    for (int k = 0; k < rows; k++) {
+        __builtin_prefetch(out + (k + AHEAD < rows ? k + AHEAD : k) * stride, 1);
         const floats p = power(bin(&plan, y, k));
         store(out + k * stride, in_db ? decibels(p) : p, lanes);
     }
+}
+
+static void store_rows(const fv_lines *job, const complexes *y, int line, int lanes)
+{
+    if (job->output == FV_ROWS_DB && lanes == LANES)
+        store_rows_as(job, y, line, LANES, true);
+    else
+        store_rows_as(job, y, line, lanes, job->output == FV_ROWS_DB);
 }
 
 INLINE void store_lines_as(const fv_lines *job, const complexes *y, int line, int lanes, bool in_db)
