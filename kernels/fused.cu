@@ -1,81 +1,78 @@
-// Launches the fused kernel, with the factorisation that was fastest for each length.
+// Picks the fused kernel's layout for a length and a card, and launches it.
 #include "kernels/fused.cuh"
+
+#include <algorithm>
 
 namespace
 {
 
-// Calls `work` with the layout for this length, if there is one.
-template <class Work> void with_layout(int fft_size, Work work)
-{
-    switch (fft_size) {
-    case 512:
-        return work(Fused<32, 16, 4, 8>{});
-    case 1024:
-        return work(Fused<32, 32, 4, 4>{});
-    case 2048:
-        return work(Fused<64, 32, 4, 2>{});
-    case 4096:
-        return work(Fused<64, 64, 2, 1>{});
-    default:
-        return;
-    }
-}
+template <class... L> struct List {
+    static constexpr int count = sizeof...(L);
 
-template <class F> cudaError_t plan(fv_fused_launch *out)
-{
-    int device, shared_limit;
-    cudaError_t status = cudaGetDevice(&device);
-    if (status == cudaSuccess)
-        status = cudaDeviceGetAttribute(&out->blocks, cudaDevAttrMultiProcessorCount, device);
-    if (status == cudaSuccess)
-        status =
-            cudaDeviceGetAttribute(&shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    if (status != cudaSuccess)
-        return status;
-    while (out->groups < F::groups && F::shared_bytes(out->groups + 1) <= size_t(shared_limit))
-        out->groups++;
-    for (auto kernel : {fused_kernel<F, uint16_t>, fused_kernel<F, float>})
-        if (status == cudaSuccess && out->groups > 0)
-            status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          F::shared_bytes(out->groups));
-    return status;
-}
+    // Calls `work` with the layout of this index.
+    template <class Work> static void with(int index, Work work)
+    {
+        ((index-- == 0 ? work(L{}) : void()), ...);
+    }
+};
+
+// Rows, columns, width, bundles, groups. The first of each length was the fastest on an H100; a
+// second is for cards with too little shared memory for it.
+// clang-format off
+using Layouts = List<Layout<32, 16, 2, 4, 4, Shared::all>,
+                     Layout<32, 32, 2, 2, 4, Shared::all>,
+                     Layout<64, 32, 1, 4, 2, Shared::all>,
+                     Layout<64, 32, 1, 2, 2, Shared::nothing>,
+                     Layout<64, 64, 1, 4, 1, Shared::all_but_factors>,
+                     Layout<64, 64, 1, 2, 2, Shared::nothing>>;
+// clang-format on
 
 } // namespace
 
-cudaError_t fv_fused_plan(int fft_size, fv_fused_launch *out)
+cudaError_t fv_fused_plan(int fft_size, size_t shared_bytes, fv_fused_launch *out)
 {
-    *out = {fft_size, 0, 0};
-    cudaError_t status = cudaSuccess;
-    with_layout(fft_size, [&](auto layout) { status = plan<decltype(layout)>(out); });
+    *out = {};
+    int device, multiprocessors, limit;
+    cudaError_t status = cudaGetDevice(&device);
+    if (status == cudaSuccess)
+        status = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (status == cudaSuccess)
+        status = cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+    for (int index = 0; index < Layouts::count && status == cudaSuccess && !out->groups; index++)
+        Layouts::with(index, [&](auto layout) {
+            using L = decltype(layout);
+            if (L::size != fft_size)
+                return;
+            *out = {index, L::groups, multiprocessors, sizeof(typename L::Table)};
+            while (out->groups &&
+                   L::shared_bytes(out->groups) > std::min(shared_bytes, size_t(limit)))
+                out->groups--;
+            for (auto kernel : {fused_kernel<L, uint16_t>, fused_kernel<L, float>})
+                if (status == cudaSuccess && out->groups)
+                    status = cudaFuncSetAttribute(
+                        kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit);
+        });
     return status;
 }
 
-size_t fv_fused_table_bytes(int fft_size)
+void fv_fused_fill_table(const fv_fused_launch *launch, const fv_tables *tables, void *table)
 {
-    size_t bytes = 0;
-    with_layout(fft_size, [&](auto layout) { bytes = sizeof(typename decltype(layout)::Table); });
-    return bytes;
-}
-
-void fv_fused_fill_table(const fv_tables *tables, int fft_size, void *table)
-{
-    with_layout(fft_size, [&](auto layout) {
-        using F = decltype(layout);
-        fill_table<F>(*tables, *static_cast<typename F::Table *>(table));
+    Layouts::with(launch->layout, [&](auto layout) {
+        using L = decltype(layout);
+        L::fill(*tables, *static_cast<typename L::Table *>(table));
     });
 }
 
 cudaError_t fv_fused(const fv_fused_launch *launch, const fv_gpu_lines *in, const void *d_table,
                      bool in_db, float *d_out, cudaStream_t stream)
 {
-    with_layout(launch->fft_size, [&](auto layout) {
-        using F = decltype(layout);
-        const auto kernel = in->type == FV_F32 ? fused_kernel<F, float> : fused_kernel<F, uint16_t>;
-        const int64_t tiles = in->frames * parts_of(in->lines, F::lines);
+    Layouts::with(launch->layout, [&](auto layout) {
+        using L = decltype(layout);
+        const auto kernel = in->type == FV_F32 ? fused_kernel<L, float> : fused_kernel<L, uint16_t>;
+        const int64_t tiles = in->frames * parts_of(in->lines, L::lines);
         const int blocks = tiles < launch->blocks ? tiles : launch->blocks;
-        kernel<<<blocks, dim3(F::group_threads, launch->groups), F::shared_bytes(launch->groups),
-                 stream>>>(*in, static_cast<const typename F::Table *>(d_table), in_db, d_out);
+        kernel<<<blocks, dim3(L::threads, launch->groups), L::shared_bytes(launch->groups),
+                 stream>>>(*in, static_cast<const typename L::Table *>(d_table), in_db, d_out);
     });
     return cudaGetLastError();
 }

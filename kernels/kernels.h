@@ -54,14 +54,15 @@ cudaError_t fv_depths(const fv_complex *d_spectra, int fft_size, int lines, bool
 
 /* fused.cu: from raw lines to the same result as fv_depths, in one kernel. */
 typedef struct fv_fused_launch {
-    int fft_size;
+    int layout;
     int groups; /* of threads in a block; 0 if the kernel cannot run */
-    int blocks;
+    int blocks; /* 0 if no card could run it at this length */
+    size_t table_bytes;
 } fv_fused_launch;
 
-cudaError_t fv_fused_plan(int fft_size, fv_fused_launch *out); /* for the current device */
-size_t fv_fused_table_bytes(int fft_size);
-void fv_fused_fill_table(const fv_tables *tables, int fft_size, void *table); /* on the host */
+/* For the current device, as if a block had at most `shared_bytes` of shared memory. */
+cudaError_t fv_fused_plan(int fft_size, size_t shared_bytes, fv_fused_launch *out);
+void fv_fused_fill_table(const fv_fused_launch *launch, const fv_tables *tables, void *table);
 cudaError_t fv_fused(const fv_fused_launch *launch, const fv_gpu_lines *in, const void *d_table,
                      bool in_db, float *d_out, cudaStream_t stream);
 

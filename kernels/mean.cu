@@ -3,10 +3,12 @@
 #include "kernels/common.cuh"
 #include "recon/signal.h"
 
+#include <cstring>
+
 namespace
 {
 
-constexpr int slice_lines = 64, threads = 256;
+constexpr int slice_lines = 128, threads = 256;
 constexpr int team = 8; // threads that grade a line together
 
 struct Slice {
@@ -50,6 +52,8 @@ template <class Sample, int width>
 __global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scratch out)
 {
     using Sum = std::conditional_t<sizeof(Sample) <= 2, int, double>;
+    using Word = std::conditional_t<sizeof(Sample) * width == 8, uint2, Pack<Sample, width>>;
+    constexpr int batch = sizeof(Word) <= 8 ? 16 : 4; // loads in flight at once
     __shared__ int grades[slice_lines];
     const int slices = parts_of(in.lines, slice_lines), first = blockIdx.x % slices * slice_lines;
     const int lines = min(slice_lines, in.lines - first);
@@ -70,12 +74,20 @@ __global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scr
 
     for (int i = threadIdx.x * width; i < in.samples; i += threads * width) {
         Sum sums[width] = {};
-#pragma unroll 8
-        for (int line = 0; line < lines; line++) {
-            const auto pack =
-                *reinterpret_cast<const Pack<Sample, width> *>(raw + line * in.samples + i);
-            for (int k = 0; k < width; k++)
-                sums[k] += grades[line] == best ? Sum(pack.at[k]) : Sum(0);
+        for (int start = 0; start < lines; start += batch) {
+            Word words[batch];
+#pragma unroll
+            for (int n = 0; n < batch; n++)
+                words[n] = *reinterpret_cast<const Word *>(
+                    raw + min(start + n, lines - 1) * in.samples + i);
+#pragma unroll
+            for (int n = 0; n < batch; n++) {
+                Sample samples[width];
+                memcpy(samples, &words[n], sizeof samples);
+                if (start + n < lines && grades[start + n] == best)
+                    for (int k = 0; k < width; k++)
+                        sums[k] += samples[k];
+            }
         }
         for (int k = 0; k < width; k++)
             out.sums[size_t(blockIdx.x) * in.samples + i + k] = sums[k];

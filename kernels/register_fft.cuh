@@ -74,18 +74,26 @@ struct ShiftedJoin {
     }
 };
 
-// Transforms in[0], in[stride], ... into out[0] to out[size - 1].
-template <int size, int stride = 1, class Join>
-__device__ __forceinline__ void register_fft(const float2 *in, float2 *out, const Join &joiner)
+// The same point of several lines, which go through a transform together.
+template <int lines> struct Points {
+    float2 of[lines];
+};
+
+// Transforms input(first), input(first + stride), ... into out[0] to out[size - 1]. Each input is
+// asked for just before its first butterfly, so that loading and arithmetic overlap.
+template <int size, int first = 0, int stride = 1, int lines, class Input, class Join>
+__device__ __forceinline__ void register_fft(const Input &input, Points<lines> *out,
+                                             const Join &joiner)
 {
     if constexpr (size == 1) {
-        out[0] = in[0];
+        out[0] = input(first);
     } else {
-        register_fft<size / 2, 2 * stride>(in, out, joiner);
-        register_fft<size / 2, 2 * stride>(in + stride, out + size / 2, joiner);
+        register_fft<size / 2, first, 2 * stride>(input, out, joiner);
+        register_fft<size / 2, first + stride, 2 * stride>(input, out + size / 2, joiner);
         repeat<size / 2>([&](auto index) {
             constexpr int q = decltype(index)::value;
-            joiner.template join<size, q>(out[q], out[q + size / 2]);
+            for (int line = 0; line < lines; line++)
+                joiner.template join<size, q>(out[q].of[line], out[q + size / 2].of[line]);
         });
     }
 }

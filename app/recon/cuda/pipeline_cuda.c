@@ -54,7 +54,7 @@ static size_t after(size_t offset, size_t bytes)
     return offset + (bytes + 255) / 256 * 256;
 }
 
-static table_offsets lay_out_tables(const fv_plan *plan)
+static table_offsets lay_out_tables(const fv_plan *plan, const fv_fused_launch *fused)
 {
     const size_t n = (size_t)plan->shape.samples;
     table_offsets at = {0};
@@ -63,7 +63,7 @@ static table_offsets lay_out_tables(const fv_plan *plan)
     at.weights = after(at.first, n * sizeof(int32_t));
     at.phasor = after(at.weights, n * (size_t)plan->tables->taps * sizeof(float));
     at.fused = after(at.phasor, n * sizeof(fv_complex));
-    at.end = after(at.fused, fv_fused_table_bytes(plan->image.fft_size));
+    at.end = after(at.fused, fused->table_bytes);
     return at;
 }
 
@@ -81,14 +81,14 @@ static void fill_tables(const fv_pipeline *p, char *block)
     memcpy(block + p->offsets.weights, t->weights, n * (size_t)t->taps * sizeof *t->weights);
     memcpy(block + p->offsets.phasor, t->phasor, n * sizeof(fv_complex));
     if (p->fused.groups)
-        fv_fused_fill_table(t, plan->image.fft_size, block + p->offsets.fused);
+        fv_fused_fill_table(&p->fused, t, block + p->offsets.fused);
 }
 
 fv_status fv_pipeline_configure(fv_pipeline *p, const fv_plan *plan, fv_error *e)
 {
     fv_fused_launch fused = {0};
     if (plan->tables->taps <= 4 && plan->fft != FV_FFT_CUFFT)
-        FV_TRY_CUDA(fv_fused_plan(plan->image.fft_size, &fused));
+        FV_TRY_CUDA(fv_fused_plan(plan->image.fft_size, SIZE_MAX, &fused));
     if (plan->fft == FV_FFT_FUSED && !fused.blocks)
         return fv_fail(e, FV_ERR_ARG,
                        "--fft fused needs an FFT of 512, 1024, 2048 or 4096, with linear or cubic "
@@ -98,7 +98,7 @@ fv_status fv_pipeline_configure(fv_pipeline *p, const fv_plan *plan, fv_error *e
                        "this card has too little shared memory for --fft fused at length %d; give "
                        "--fft auto",
                        plan->image.fft_size);
-    const table_offsets offsets = lay_out_tables(plan);
+    const table_offsets offsets = lay_out_tables(plan, &fused);
     char *block = calloc(1, offsets.end);
     if (!block)
         return fv_fail_memory(e);
