@@ -103,3 +103,15 @@ def test_bench_reports_each_figure_with_its_baseline(fv, backend):
     assert all(f["min"] <= f["median"] <= f["max"] and f["counted"] for f in figures.values())
     two, one = figures["cpu.threads.2"], figures["cpu.threads.1"]
     assert two["ratio"] == pytest.approx(two["median"] / one["median"])
+
+
+@pytest.mark.parametrize(("saved", "status"), [("o.npy", 2), ("in.npy", 1), ("missing/s.ini", 1)])
+def test_settings_that_cannot_be_saved_leave_no_export(fv, scan, tmp_path, saved, status):
+    np.save(tmp_path / "in.npy", scan)
+    done = fv("export", "in.npy", "-o", "o.npy", "--save-settings", saved, status=status)
+    assert saved in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["in.npy"]
+
+
+def test_export_of_a_pipe_names_the_way(fv):
+    assert "--record" in fv("export", "-", "-o", "o.npy", status=2).stderr

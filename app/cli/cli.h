@@ -58,7 +58,7 @@ fv_status cli_open_only(const cli_args *args, fv_recording **out, fv_error *e);
 fv_status cli_save_settings(const cli_args *args, const fv_recording *recording,
                             const fv_settings *settings, fv_error *e);
 
-/* Fails if `path` is a file that the command reads. */
+/* Fails if `path` is a file that the command reads, or cannot be written. */
 fv_status cli_check_output(const cli_args *args, const fv_recording *recording, const char *path,
                            fv_error *e);
 

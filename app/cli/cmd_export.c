@@ -3,6 +3,19 @@
 #include "core/error.h"
 #include "core/platform.h"
 
+#include <string.h>
+
+/* Before the work, so that a refusal leaves no output behind. */
+static fv_status check_saving(const cli_args *args, const fv_recording *recording, fv_error *e)
+{
+    const char *path = cli_text(args, "save-settings"), *out = cli_text(args, "out");
+    if (!path)
+        return FV_OK;
+    if (strcmp(path, out) == 0 || fv_path_same(path, out))
+        return fv_fail(e, FV_ERR_ARG, "%s: -o and --save-settings both name it; change one", path);
+    return cli_check_output(args, recording, path, e);
+}
+
 static fv_status export_with(const cli_args *args, fv_recording *recording,
                              const fv_settings *settings, fv_error *e)
 {
@@ -22,8 +35,9 @@ static fv_status run(const cli_args *args, fv_error *e)
     fv_recording *recording;
     FV_TRY(cli_open_only(args, &recording, e));
     fv_settings *calibrated = NULL;
-    fv_status status =
-        cli_number(args, "auto") ? cli_auto_calibrate(recording, &calibrated, NULL, e) : FV_OK;
+    fv_status status = check_saving(args, recording, e);
+    if (status == FV_OK && cli_number(args, "auto"))
+        status = cli_auto_calibrate(recording, &calibrated, NULL, e);
     if (status == FV_OK)
         status = export_with(args, recording,
                              calibrated ? calibrated : fv_recording_settings(recording), e);

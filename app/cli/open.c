@@ -15,11 +15,21 @@ fv_status cli_check_output(const cli_args *args, const fv_recording *recording, 
                            "%s: it is the --settings file, and inputs are never written; choose "
                            "another name",
                            path);
-    return fv_recording_check_output(recording, path, e);
+    FV_TRY(fv_recording_check_output(recording, path, e));
+    fv_draft *trial;
+    FV_TRY(fv_draft_create(path, &trial, e));
+    fv_draft_destroy(trial);
+    return FV_OK;
 }
 
 fv_status cli_open_only(const cli_args *args, fv_recording **out, fv_error *e)
 {
+    for (size_t i = 0; i < args->file_count; i++)
+        if (strcmp(args->files[i], "-") == 0)
+            return fv_fail(
+                e, FV_ERR_ARG,
+                "only the viewer reads a pipe, and with no other file; make a file of it "
+                "with fringeview - --headless --record OUT");
     return args->file_count
                ? fv_recording_open(args->files, args->file_count, args->settings, out, e)
                : fv_phantom_open(args->settings, out, e);
