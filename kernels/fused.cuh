@@ -39,10 +39,13 @@ __device__ __forceinline__ void fetch(const fv_gpu_lines &in, Tile tile, Raw<L, 
                     load(first + min(line, last_line) * in.samples, r * L::run * L::threads);
         }
     };
-    if (packs_by_four<Sample>(in))
-        fetch_with([&](const Sample *line, int i) {
-            return i < end ? __ldcs(reinterpret_cast<const Run *>(line + i)) : Run{};
-        });
+    auto load_run = [](const Sample *line, int i) {
+        return __ldcs(reinterpret_cast<const Run *>(line + i));
+    };
+    if (packs_by_four<Sample>(in) && in.samples == L::size)
+        fetch_with(load_run);
+    else if (packs_by_four<Sample>(in))
+        fetch_with([&](const Sample *line, int i) { return i < end ? load_run(line, i) : Run{}; });
     else
         fetch_with([&](const Sample *line, int i) {
             Sample samples[L::run];

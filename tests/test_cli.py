@@ -105,12 +105,11 @@ def test_bench_reports_each_figure_with_its_baseline(fv, backend):
     assert two["ratio"] == pytest.approx(two["median"] / one["median"])
 
 
-@pytest.mark.parametrize(("saved", "status"), [("o.npy", 2), ("in.npy", 1), ("missing/s.ini", 1)])
+@pytest.mark.parametrize(("saved", "status"), [("o.npy", 2), ("scan.npy", 1), ("missing/s.ini", 1)])
 def test_settings_that_cannot_be_saved_leave_no_export(fv, scan, tmp_path, saved, status):
-    np.save(tmp_path / "in.npy", scan)
-    done = fv("export", "in.npy", "-o", "o.npy", "--save-settings", saved, status=status)
+    done = fv("export", "scan.npy", "-o", "o.npy", "--save-settings", saved, status=status)
     assert saved in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["in.npy"]
+    assert [path.name for path in tmp_path.iterdir()] == ["scan.npy"]
 
 
 def test_export_of_a_pipe_names_the_way(fv):

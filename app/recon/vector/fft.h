@@ -71,8 +71,13 @@ INLINE void split_by(const fv_fft *f, complexes *x, int count, int length, int r
 
 static void split(const fv_fft *f, complexes *x, int count, int length, int radix)
 {
-    /* A constant radix lets the compiler keep the butterfly in registers. */
-    if (radix == 4)
+    /* A constant radix lets the compiler keep the butterfly in registers, and a constant length
+     * spares the last pass its inner loop. */
+    if (length == 4)
+        split_by(f, x, count, 4, 4);
+    else if (length == 2)
+        split_by(f, x, count, 2, 2);
+    else if (radix == 4)
         split_by(f, x, count, length, 4);
     else if (radix == 2)
         split_by(f, x, count, length, 2);

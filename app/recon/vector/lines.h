@@ -68,31 +68,58 @@ static void load_lines(const fv_lines *job, const workspace *w, const char *raw,
         load_lines_of(w, raw, FV_F32, samples, lanes);
 }
 
-/* Meanwhile it fetches the next lines, at `ahead`, which the hardware does not foresee: they are
- * read across, a little of each at a time. */
-INLINE void resample_with(const fv_tables t, const floats *x, complexes *restrict y, int taps,
-                          const char *ahead, size_t step)
+INLINE complexes resample(const fv_tables *t, const floats *x, int taps, int j)
 {
-    for (int j = 0; j < t.samples; j++) {
-        __builtin_prefetch(ahead + j * step, 0, 2);
-        const floats *at = x + t.first[j];
-        const float *weights = t.weights + j * taps;
-        floats r = at[0] * weights[0];
-        for (int tap = 1; tap < taps; tap++)
-            r += at[tap] * weights[tap];
-        y[j] = (complexes){r * t.phasor[2 * j], r * t.phasor[2 * j + 1]};
+    const floats *at = x + t->first[j];
+    const float *weights = t->weights + j * taps;
+    floats r = at[0] * weights[0];
+    for (int tap = 1; tap < taps; tap++)
+        r += at[tap] * weights[tap];
+    return (complexes){r * t->phasor[2 * j], r * t->phasor[2 * j + 1]};
+}
+
+/* With a radix of 4, it makes the FFT's first pass on the way, which saves y a trip through the
+ * level 2 cache. Meanwhile it fetches the next lines, at `ahead`, which the hardware does not
+ * foresee: they are read across, a little of each at a time. */
+INLINE void resample_all(const fv_lines *job, const workspace *w, int taps, int radix,
+                         const char *ahead, size_t step)
+{
+    const fv_tables t = *job->tables;
+    const float *twiddles = job->fft->twiddles;
+    const floats *x = w->x;
+    complexes *restrict y = w->y;
+    const int part = job->fft->size / radix;
+    for (int i = 0; i < part; i++) {
+        complexes v[4] = {0};
+#pragma GCC unroll 4
+        for (int q = 0; q < radix; q++) {
+            const int j = i + q * part;
+            if (j < t.samples) {
+                __builtin_prefetch(ahead + j * step, 0, 2);
+                v[q] = resample(&t, x, taps, j);
+            }
+        }
+        if (radix == 4)
+            butterfly_4(v);
+#pragma GCC unroll 4
+        for (int q = 0; q < radix; q++)
+            y[i + q * part] = q ? times(v[q], twiddles, i * q) : v[q];
     }
 }
 
-static void resample(const fv_lines *job, const workspace *w, const char *ahead, int lines_ahead)
+static void resample_and_fft(const fv_lines *job, const workspace *w, const char *ahead,
+                             int lines_ahead)
 {
-    const fv_tables *t = job->tables;
+    const fv_fft *f = job->fft;
     const size_t step = (size_t)lines_ahead * fv_type_bytes(job->type);
-    if (t->taps == 4)
-        resample_with(*t, w->x, w->y, 4, ahead, step);
-    else
-        resample_with(*t, w->x, w->y, t->taps, ahead, step);
-    memset(w->y + t->samples, 0, (size_t)(job->fft->size - t->samples) * sizeof *w->y);
+    if (job->tables->taps == 4 && !f->inner && f->radices[0] == 4) {
+        resample_all(job, w, 4, 4, ahead, step);
+        for (int start = 0; start < f->size; start += f->size / 4)
+            decimate(f, w->y + start, f->size / 4, f->radices + 1);
+    } else {
+        resample_all(job, w, job->tables->taps, 1, ahead, step);
+        fft(f, w->y);
+    }
 }
 
 INLINE floats power(complexes z)
@@ -171,8 +198,7 @@ static void transform(const fv_lines *job, void *scratch)
         const int left = job->count - line - lanes;
         const char *raw = (const char *)job->raw + line * line_bytes;
         load_lines(job, &w, raw, lanes);
-        resample(job, &w, raw + lanes * line_bytes, left < LANES ? left : LANES);
-        fft(job->fft, w.y);
+        resample_and_fft(job, &w, raw + lanes * line_bytes, left < LANES ? left : LANES);
         if (job->output == FV_ROWS_DB || job->output == FV_ROWS_POWER)
             store_rows(job, w.y, line, lanes);
         else
