@@ -1,5 +1,17 @@
 #include "view/gl/surface.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <dlfcn.h>
+
+/* Mesa keeps a few tables for good. Were it unloaded with the context, they would count as leaks.
+ */
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    (void)handle;
+    return 0;
+}
+#endif
+
 static fv_status load_functions(fv_error *e)
 {
     /* A GLEW built for GLX complains under EGL and Wayland, but has loaded GL by then. */
