@@ -42,7 +42,8 @@ endif()
 
 add_library(fringeview SHARED)
 target_link_libraries(fringeview PRIVATE fv_objects)
-target_link_options(fringeview PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(fringeview PRIVATE LINKER:--exclude-libs,ALL
+  $<$<NOT:$<BOOL:${FRINGEVIEW_SANITIZE}>>:LINKER:--no-undefined>)
 set_target_properties(fringeview PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

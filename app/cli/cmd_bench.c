@@ -94,12 +94,11 @@ static fv_status run_parts(bench *b, const char *only, fv_error *e)
     return FV_OK;
 }
 
-static fv_status measure(bench *b, fv_error *e)
+static fv_status measure(bench *b, fv_device_info *card, fv_error *e)
 {
-    fv_device_info card;
     FV_TRY(run_parts(NULL, cli_text(b->args, "only"), e));
-    FV_TRY(find_backend(b, &card, e));
-    const bool json = cli_number(b->args, "json");
+    FV_TRY(find_backend(b, card, e));
+    const bool json = cli_number(b->args, "json") != 0;
     if (!json)
         printf("%s, %d cores. Medians, with the lowest and the highest run.\n\n", b->device,
                fv_cpu_count());
@@ -118,11 +117,12 @@ static fv_status run(const cli_args *args, fv_error *e)
     fv_settings *quiet;
     FV_TRY(fv_settings_copy(args->settings, &quiet, e));
     fv_settings_on_notice(quiet, NULL, NULL);
+    fv_device_info card;
     bench b = {.args = args,
                .settings = quiet,
-               .quick = cli_number(args, "quick"),
+               .quick = cli_number(args, "quick") != 0,
                .figures = json_array()};
-    const fv_status status = b.figures ? measure(&b, e) : fv_fail_memory(e);
+    const fv_status status = b.figures ? measure(&b, &card, e) : fv_fail_memory(e);
     json_decref(b.figures);
     fv_settings_destroy(quiet);
     return status;

@@ -5,6 +5,7 @@
 #include "fringeview.h"
 
 #define FV_PRINTF(text, first) __attribute__((format(printf, text, first)))
+// NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers is an array too
 #define FV_COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Returns from the caller if `call` fails. */

@@ -460,11 +460,6 @@ bool fv_is_terminal(FILE *stream)
     return isatty(fileno(stream));
 }
 
-void fv_environment_default(const char *name, const char *value)
-{
-    setenv(name, value, 0);
-}
-
 bool fv_program_path(char out[FV_PATH_MAX])
 {
     return fv_path_absolute("/proc/self/exe", out);

@@ -104,7 +104,6 @@ bool fv_library_find(void *library, const char *name, void *pointer);
 /* ---- For the program; the library leaves the process alone ---- */
 
 bool fv_is_terminal(FILE *stream);
-void fv_environment_default(const char *name, const char *value); /* unless it is set */
 bool fv_program_path(char out[FV_PATH_MAX]);
 
 /* Makes an empty folder among the temporary files. C's remove deletes it. */

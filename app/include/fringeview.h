@@ -106,6 +106,7 @@ typedef enum fv_option_group {
     FV_GROUP_COMPUTE = 1 << 5 /* belongs to a machine, so it is not saved */
 } fv_option_group;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best
 typedef struct fv_option {
     const char *key;
     fv_option_kind kind;
