@@ -76,6 +76,14 @@ def test_a_view_is_read_where_it_lies(gpu, index):
     assert_array_equal(gpu.download(images), through_host(RAW[index]))
 
 
+@pytest.mark.parametrize("shape", [(61, 333, 1024), (2, 20011, 1024)])
+def test_a_large_numpy_array_arrives_whole(gpu, shape):
+    """From 8 MiB on, host memory travels in pieces."""
+    raw = np.random.default_rng(1).integers(0, 4096, shape, np.int16)
+    images = fringeview.reconstruct(gpu.upload(raw), background="none", **KEYWORDS)
+    assert np.array_equal(gpu.download(images), through_host(raw, background="none"))
+
+
 def test_an_array_may_start_at_any_sample(gpu):
     shifted = gpu.upload(np.r_[RAW.flat[:1], RAW.ravel()])[1:].reshape(RAW.shape)
     images = fringeview.reconstruct(shifted, output="amplitude", **KEYWORDS)

@@ -3,6 +3,8 @@
 #include "recon/backend.h"
 #include "recon/cuda/device.h"
 #include "recon/cuda/pipeline.h"
+#include "recon/cuda/staging.h"
+#include "settings/settings.h"
 
 #include <stdlib.h>
 
@@ -22,6 +24,7 @@ typedef struct cuda {
     cudaEvent_t last_job;
     cudaStream_t upload, download;
     slot slots[2];
+    fv_staging staging;
 } cuda;
 
 /* Makes our device current, and gives the one to go back to. */
@@ -45,6 +48,7 @@ static void destroy(void *state)
     int before = c->device;
     enter(c, &before, NULL);
     fv_pipeline_destroy(c->pipeline);
+    fv_staging_release(&c->staging);
     for (slot *s = c->slots; s < c->slots + FV_COUNT(c->slots); s++) {
         fv_device_release(&s->raw);
         fv_device_release(&s->image);
@@ -96,8 +100,10 @@ static fv_status configure(void *state, const fv_plan *plan, fv_error *e)
     int before;
     FV_TRY(enter(c, &before, e));
     const fv_status status = fv_pipeline_configure(c->pipeline, plan, e);
-    if (status == FV_OK)
+    if (status == FV_OK) {
         c->plan = plan;
+        c->staging.threads = fv_settings_threads(plan->settings);
+    }
     return leave(c, before, status, e);
 }
 
@@ -113,8 +119,8 @@ static fv_status pass_through(cuda *c, slot *s, const fv_job *part, fv_error *e)
     if (!part->raw_on_device) {
         FV_TRY(fv_device_reserve(&s->raw, raw_bytes(c, part->images), e));
         FV_TRY_CUDA(cudaStreamWaitEvent(c->upload, s->events[COMPUTED], 0));
-        FV_TRY_CUDA(cudaMemcpyAsync(s->raw.d_memory, part->raw, raw_bytes(c, part->images),
-                                    cudaMemcpyHostToDevice, c->upload));
+        FV_TRY(fv_staging_upload(&c->staging, s->raw.d_memory, part->raw,
+                                 raw_bytes(c, part->images), c->upload, e));
         FV_TRY_CUDA(cudaEventRecord(s->events[UPLOADED], c->upload));
         FV_TRY_CUDA(cudaStreamWaitEvent(job.stream, s->events[UPLOADED], 0));
         job.raw = s->raw.d_memory;
@@ -128,8 +134,8 @@ static fv_status pass_through(cuda *c, slot *s, const fv_job *part, fv_error *e)
     FV_TRY_CUDA(cudaEventRecord(s->events[COMPUTED], job.stream));
     if (!part->image_on_device) {
         FV_TRY_CUDA(cudaStreamWaitEvent(c->download, s->events[COMPUTED], 0));
-        FV_TRY_CUDA(cudaMemcpyAsync(part->image, job.image, image_bytes, cudaMemcpyDeviceToHost,
-                                    c->download));
+        FV_TRY(
+            fv_staging_download(&c->staging, part->image, job.image, image_bytes, c->download, e));
         FV_TRY_CUDA(cudaEventRecord(s->events[DOWNLOADED], c->download));
     }
     return FV_OK;

@@ -49,12 +49,18 @@ class Reader:
         frames, shape = divide(array.shape, array.dtype.name, settings)
         return cls("fv_memory_open", (ctypes.byref(shape.native()), array.ctypes, frames), settings)
 
-    def read(self, first: int, count: int) -> NDArray[Any]:
-        """Whole frames, background lines included."""
+    def _room_for(self, frames: int) -> NDArray[Any]:
         samples, lines, background_lines, dtype = self.shape
-        raw = np.empty((count, background_lines + lines, samples), dtype)
-        native.call("fv_recording_read", self.handle, first, count, raw.ctypes.data)
+        return np.empty((frames, background_lines + lines, samples), dtype)
+
+    def _fill(self, raw: NDArray[Any], first: int) -> NDArray[Any]:
+        native.call("fv_recording_read", self.handle, first, len(raw), raw.ctypes.data)
         return raw
+
+    def frame(self, number: int) -> NDArray[Any]:
+        """Its background lines, and then its lines."""
+        whole: NDArray[Any] = self._fill(self._room_for(1), number)[0]
+        return whole
 
     def reconstruct(self, settings: Settings, span: range | None = None) -> NDArray[Any]:
         """Reads a batch at a time, so that only the result takes memory in proportion."""
@@ -62,7 +68,9 @@ class Reader:
             span = span or span_of(self.frames, engine.frames_per_image, settings)
             images = engine.empty(len(span))
             batch = max(_BATCH_BYTES // (self.shape.frame_bytes * span.step), 1)
+            room = self._room_for(min(batch, len(span)) * span.step)
             for at in range(0, len(span), batch):
                 part = images[at : at + batch]
-                engine.process_host(self.read(span[at], len(part) * span.step), span[at], part)
+                raw = self._fill(room[: len(part) * span.step], span[at])
+                engine.process_host(raw, span[at], part)
         return images

@@ -82,11 +82,11 @@ class Recording:
         return Recording, (self.paths, self._given)
 
     def _scan_lines(self, frame: int) -> NDArray[Any]:
-        return self._reader.read(frame, 1)[0, -self.shape[1] :]
+        return self._reader.frame(frame)[-self.shape[1] :]
 
     def background_lines(self, frame: int) -> NDArray[Any]:
         """The lines, if any, that the instrument recorded as this frame's background."""
-        return self._reader.read(frame_number(frame, len(self)), 1)[0, : -self.shape[1]].copy()
+        return self._reader.frame(frame_number(frame, len(self)))[: -self.shape[1]].copy()
 
     def __getitem__(self, index: Any) -> NDArray[Any]:
         spectra: NDArray[Any] = take(self._scan_lines, self.shape, self.dtype, index)
