@@ -49,7 +49,7 @@ endif()
 # loaded only when they are used, so the package installs and runs without them.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The fringeview project")
-set(CPACK_PACKAGE_DESCRIPTION "The program, the C library with its headers, and the manual.")
+set(CPACK_PACKAGE_DESCRIPTION "The program, the C library with its header, and the manual.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)

@@ -1,4 +1,4 @@
-"""Runs the examples of docs/python.md, but for those that need PyTorch or napari."""
+"""Runs the examples of docs/python.md and docs/clusters.md, less those of PyTorch and napari."""
 
 import os
 import re
@@ -10,11 +10,11 @@ import pytest
 from conftest import BUILD, ROOT
 from package import fringeview
 
-PAGE = (ROOT / "docs" / "python.md").read_text()
+PAGES = "".join((ROOT / "docs" / page).read_text() for page in ("python.md", "clusters.md"))
 
 
 def examples(language, word):
-    blocks = re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
+    blocks = re.findall(rf"```{language}\n(.*?)```", PAGES, re.S)
     return [block for block in blocks if word in block]
 
 
