@@ -125,4 +125,6 @@ def test_completion_offers_commands_flags_words_and_files(prefix, fv, tmp_path):
     assert complete(prefix, tmp_path, "export", "--window", "=", "t") == {"tukey"}
     assert complete(prefix, tmp_path, "export", "--background", "m") == {"mean", "my scan.raw"}
     assert complete(prefix, tmp_path, "export", "--samples", "") == set()
+    assert complete(prefix, tmp_path, "send", "--to", "") == set()
+    assert complete(prefix, tmp_path, "export", "-o", "m") == {"my scan.raw"}
     assert complete(prefix, tmp_path, "export", "--flip", "m") == {"my scan.raw"}

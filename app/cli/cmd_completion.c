@@ -18,10 +18,10 @@ static void put_words(const char *value)
 
 static void put_value(const fv_option *o)
 {
-    const bool has_words = o->kind == FV_OPTION_CHOICE || o->kind == FV_OPTION_CURVE;
-    const bool names_file = o->kind == FV_OPTION_CURVE || o->kind == FV_OPTION_TEXT;
-    printf("        --%s%s) words='", o->key, strcmp(o->key, "out") == 0 ? " | -o" : "");
-    put_words(has_words ? o->value : "");
+    const bool is_out = strcmp(o->key, "out") == 0;
+    const bool names_file = is_out || strstr(o->value, "FILE") || strstr(o->value, "OUT");
+    printf("        --%s%s) words='", o->key, is_out ? " | -o" : "");
+    put_words(o->value);
     printf("' files=%s ;;\n", names_file ? "yes" : "");
 }
 
