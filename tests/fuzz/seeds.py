@@ -107,11 +107,10 @@ def thorlabs():
         yield from (saved(write_zip, header, c) for c in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))
 
 
-def write_hdf5(file, array):
-    with h5py.File(file, "w", userblock_size=512) as hdf5:
-        hdf5.create_dataset("raw", data=array).attrs["MATLAB_class"] = np.bytes_("uint16")
-    file.seek(0)
-    file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+def write_hdf5(file, array, **more):
+    with h5py.File(file, "w") as hdf5:
+        dataset = hdf5.create_dataset("scan/raw", data=array, **more)
+        dataset.attrs["MATLAB_class"] = np.bytes_("uint16")
 
 
 def arrays():
@@ -119,10 +118,19 @@ def arrays():
     for more in ({}, {"imagej": True}, {"bigtiff": True}, {"byteorder": ">"}, {"tile": (16, 16)}):
         yield saved(tifffile.imwrite, volume, photometric="minisblack", **more)
     yield saved(tifffile.imwrite, volume[0].astype("f4"), compression="zlib", rowsperstrip=2)
-    for compress in (False, True):
-        yield saved(scipy.io.savemat, {"raw": volume.T, "note": "words"}, do_compression=compress)
-    yield saved(scipy.io.savemat, {"raw": volume[0].T.astype("f8"), "chirp": CHIRP})
     yield saved(write_hdf5, volume)
+    yield saved(write_hdf5, CHIRP, compression="gzip")
+
+
+def matlab():
+    volume = spectra(2).T
+    for variables in (
+        {"raw": volume, "note": "words", "gain": 2.0},
+        {"raw": volume[..., 0].astype("i8"), "chirp": CHIRP},
+        {"scan": {"on": True, "data": {"raw": volume.astype("i1")}, "cell": [1, "a"]}},
+    ):
+        for compress in (False, True):
+            yield saved(scipy.io.savemat, variables, do_compression=compress)
 
 
 def layout():
@@ -134,7 +142,7 @@ def layout():
 
 
 def main(corpus, scratch):
-    for target in (text, settings, headers, thorlabs, arrays, layout):
+    for target in (text, settings, headers, thorlabs, arrays, matlab, layout):
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(target()):
