@@ -6,7 +6,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import h5py
 import numpy as np
 import scipy.io
 import tifffile
@@ -107,19 +106,11 @@ def thorlabs():
         yield from (saved(write_zip, header, c) for c in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))
 
 
-def write_hdf5(file, array, **more):
-    with h5py.File(file, "w") as hdf5:
-        dataset = hdf5.create_dataset("scan/raw", data=array, **more)
-        dataset.attrs["MATLAB_class"] = np.bytes_("uint16")
-
-
-def arrays():
+def tiff():
     volume = spectra(2)
     for more in ({}, {"imagej": True}, {"bigtiff": True}, {"byteorder": ">"}, {"tile": (16, 16)}):
         yield saved(tifffile.imwrite, volume, photometric="minisblack", **more)
     yield saved(tifffile.imwrite, volume[0].astype("f4"), compression="zlib", rowsperstrip=2)
-    yield saved(write_hdf5, volume)
-    yield saved(write_hdf5, CHIRP, compression="gzip")
 
 
 def matlab():
@@ -142,7 +133,7 @@ def layout():
 
 
 def main(corpus, scratch):
-    for target in (text, settings, headers, thorlabs, arrays, matlab, layout):
+    for target in (text, settings, headers, thorlabs, tiff, matlab, layout):
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(target()):
