@@ -26,11 +26,15 @@ def mirror(rng, frames, lines, samples):
     return np.sqrt(2) * np.cos(2 * np.pi * along + phase.reshape(frames, lines, 1))
 
 
-def record(seed, samples, dtype, frames=3, lines=64, scene=scattering):
+def record(seed, samples, dtype, frames=3, lines=64, scene=scattering, humps=1):
     """A volume of spectra. i16 comes from a balanced detector, so it has no background."""
     rng = np.random.default_rng(seed)
     u = np.linspace(-1, 1, samples) - rng.uniform(-0.15, 0.15)
-    source = np.exp(-((u / rng.uniform(0.4, 1.0)) ** 2)) * (1 + 0.03 * np.cos(rng.uniform(9, 60) * u))
+    source = np.exp(-((u / rng.uniform(0.4, 1.0)) ** 2)) * (
+        1 + 0.03 * np.cos(rng.uniform(9, 60) * u)
+    )
+    if humps == 2:  # two diodes
+        source = np.exp(-(((u - 0.45) / 0.3) ** 2)) + 0.93 * np.exp(-(((u + 0.45) / 0.3) ** 2))
     fringes = source * scene(rng, frames, lines, samples)
     low, high = RANGES[np.dtype(dtype).str[1:]]
     if low < 0:

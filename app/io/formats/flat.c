@@ -47,9 +47,10 @@ fv_status fv_source_frame(const fv_probe *p, const fv_layout *layout, int64_t by
                        p->path, out->info.frames, FV_MAX_FRAMES);
     if (bytes % stride)
         fv_notice(p->settings,
-                  "%s: %" PRId64 " bytes are left over after %" PRId64 " whole frames of %" PRId64
+                  "%s: %" PRId64 " bytes are left over after %" PRId64 " whole frame%s of %" PRId64
                   " bytes; the file was cut off, or its layout is another",
-                  p->path, bytes % stride, out->info.frames, stride);
+                  p->path, bytes % stride, out->info.frames, out->info.frames == 1 ? "" : "s",
+                  stride);
     return FV_OK;
 }
 

@@ -43,15 +43,26 @@ typedef struct fv_length_guess {
     bool sure;
 } fv_length_guess;
 
-/* A whole file holds a multiple of `lines` lines. */
-fv_status fv_guess_length(const fv_stream *s, int64_t lines, fv_length_guess *out, fv_error *e);
+/* A whole file holds a multiple of `lines` lines. A `believed` length, if not 0, is confirmed on
+ * less of the data. */
+fv_status fv_guess_length(const fv_stream *s, int64_t lines, int64_t believed, fv_length_guess *out,
+                          fv_error *e);
 
-typedef struct fv_start_guess {
-    int64_t header; /* values before the first line */
-    bool slips;     /* lines do not keep their place through the file, as with frame headers */
-} fv_start_guess;
+/* The calls from here on take the `values` in a line. */
 
-fv_status fv_guess_start(const fv_stream *s, int64_t values, fv_start_guess *out, fv_error *e);
+typedef struct fv_header_guess {
+    int64_t header;              /* values before the first line */
+    int64_t frame_header, lines; /* values before each frame, and its lines; or both 0 */
+    bool unexplained;            /* the file starts with something else than a line or those */
+} fv_header_guess;
+
+fv_status fv_guess_headers(const fv_stream *s, int64_t values, fv_header_guess *out, fv_error *e);
+
+/* Whether the lines lose their place through the file. */
+fv_status fv_guess_slip(const fv_stream *s, int64_t values, bool *slips, fv_error *e);
+
+/* How many channels are interleaved; 1 unless the data shows more. */
+fv_status fv_guess_channels(const fv_stream *s, int64_t values, int *out, fv_error *e);
 
 /* Lines from the start of one frame to the next, or 0 if the data does not show it. `believed`, if
  * not 0, is the answer whenever the data allows it. */
@@ -60,13 +71,17 @@ fv_status fv_guess_lines(const fv_stream *s, int64_t values, int64_t believed, i
 
 /* ---- Shared by the parts ---- */
 
-/* What is left of x when each value is predicted from the eight before. `out` is not x. */
-void fv_whiten(const double *x, size_t count, double *out);
+/* What is left of x when each value is predicted from the eight before. */
+void fv_whiten(const double *restrict x, size_t count, double *restrict out);
 
+double fv_dot(const double *a, const double *b, size_t count);
 double fv_variance(const double *x, size_t count);
 
 /* Replaces what is not finite, or far outside the rest, with the mean of the rest. */
 void fv_drop_wild(double *x, size_t count);
+
+/* Takes from each of `lines` lines of `count` values what is usual at each place. */
+void fv_subtract_usual(double *x, size_t count, size_t lines);
 
 /* Squared magnitudes of the first size / 2 bins, for each of `lines` lines of `count` values under
  * a Hann window. */

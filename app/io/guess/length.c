@@ -1,36 +1,24 @@
 /* The length of a line. Three kinds of evidence vote for it:
- *  - A tooth: the source's spectrum, the fringes' envelope and the seam between lines come back in
- *    every line, so the spectrum of the whole stream has a peak at one cycle a line.
+ *  - A tooth at one cycle a line, in the spectrum of the whole stream.
  *  - An echo: speckle and the camera's fixed pattern make a line match the next one, but only at
  *    exactly the right distance.
  *  - The file's size is a whole number of lines. */
-#include "io/guess/guess.h"
+#include "io/guess/teeth.h"
 
 #include "core/error.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define DECIMATION 8
-#define POINTS (FV_GUESS_WINDOW / DECIMATION)
-#define FFT_SIZE (2 * POINTS)
-#define FEWEST_LINES 6
+#define CONFIRMING_LINES 32
+#define LONG_LINE 10000 /* from which a frame is likelier than a line */
 #define JUNK_RUN 256    /* equal values in a row */
-#define PROMINENCE 40.0 /* a tooth's power over that around it */
-#define MAX_HARMONIC 32
 #define ECHO_SIGMAS 7.0
 #define ECHO_VALUES 131072
 #define MAX_CANDIDATES 400
-#define SHORT_LINE 200
 
-/* The value itself, its change, and what prediction misses. Each is surer than the next. */
-enum { LEVEL, SWING, SURPRISE, FEATURES };
-static const int weights[FEATURES] = {6, 3, 1};
+static const int weights[FV_FEATURES] = {6, 3, 1};
 enum { ECHO_WEIGHT = 8, SIZE_WEIGHT = 4, BACKED_WEIGHT = 30 };
-
-typedef struct tooth {
-    double length, error; /* in values; 0 if there is no tooth */
-} tooth;
 
 typedef struct candidate {
     int64_t length;
@@ -41,17 +29,13 @@ typedef struct candidate {
 } candidate;
 
 typedef struct survey {
-    size_t count, points;
+    int64_t whole; /* a multiple of the length, unless the file has more or less than lines */
+    size_t count;
     double x[FV_GUESS_WINDOW], white[FV_GUESS_WINDOW];
-    double features[FEATURES * POINTS];
-    float power[FEATURES][FFT_SIZE / 2];
-    bool has_level;
-    tooth teeth[FEATURES];
+    fv_teeth teeth;
     candidate candidates[MAX_CANDIDATES];
     size_t candidate_count;
 } survey;
-
-/* ---- Teeth ---- */
 
 /* A saturated or empty line in every frame would make the frame look like the line. */
 static void blank_junk(double *x, size_t count)
@@ -65,95 +49,12 @@ static void blank_junk(double *x, size_t count)
     }
 }
 
-/* Decimates through a triangle, which keeps fringes from folding down among the teeth. */
-static void make_features(survey *v)
-{
-    v->points = v->count / DECIMATION - 1;
-    for (size_t point = 0; point < v->points; point++) {
-        double sums[FEATURES] = {0};
-        for (size_t k = 1; k < 2 * (size_t)DECIMATION; k++) {
-            const size_t i = point * DECIMATION + k;
-            const double weight = DECIMATION - fabs((double)k - DECIMATION);
-            sums[LEVEL] += weight * v->x[i];
-            sums[SWING] += weight * fabs(v->x[i] - v->x[i - 1]);
-            sums[SURPRISE] += weight * fabs(v->white[i]);
-        }
-        for (size_t f = 0; f < FEATURES; f++)
-            v->features[f * v->points + point] = sums[f];
-    }
-    /* With a balanced detector, the level holds only what leaks from the fringes. */
-    v->has_level = fv_variance(v->features, v->points) >
-                   0.02 * pow(DECIMATION, 4) * fv_variance(v->x, v->count);
-    for (double *f = v->features; f < v->features + FEATURES * v->points; f += v->points) {
-        const double mean = fv_mean_of(f, (int)v->points);
-        const double scale = 1 / sqrt(fv_variance(f, v->points) + 1e-300);
-        for (size_t i = 0; i < v->points; i++)
-            f[i] = (f[i] - mean) * scale;
-    }
-}
-
-static double prominence(const float *power, size_t bin)
-{
-    double around[64];
-    for (size_t i = 0; i < FV_COUNT(around); i++)
-        around[i] = power[bin / 2 + bin * i / FV_COUNT(around)];
-    return power[bin] / (fv_quantile(around, FV_COUNT(around), 0.4) + 1e-30);
-}
-
-static bool is_peak(const float *power, size_t bin)
-{
-    return power[bin] > power[bin - 1] && power[bin] >= power[bin + 1] && power[bin - 1] > 0 &&
-           power[bin + 1] > 0;
-}
-
-/* The strongest prominent peak in these bins that is above `least`, or 0. */
-static size_t strongest_peak(const float *power, size_t first, size_t last, double least)
-{
-    size_t best = 0;
-    for (size_t bin = first; bin <= last; bin++)
-        if (power[bin] > (best ? power[best] : least) && is_peak(power, bin) &&
-            prominence(power, bin) >= PROMINENCE)
-            best = bin;
-    return best;
-}
-
-/* The strongest tooth may be a harmonic, so this goes down to the lowest one with at least `share`
- * of its amplitude. */
-static tooth find_tooth(const survey *v, const float *power, double share)
-{
-    const double span = (double)FFT_SIZE * DECIMATION, lobe = (double)FFT_SIZE / (double)v->points;
-    const size_t first = (size_t)fmax(FEWEST_LINES * lobe, span / FV_GUESS_LONGEST - 1);
-    const size_t top = strongest_peak(power, first, (size_t)span / FV_GUESS_SHORTEST + 1, 0);
-    size_t bin = top;
-    for (size_t harmonic = 2; top && harmonic <= MAX_HARMONIC && top / harmonic > first;
-         harmonic++) {
-        const size_t near = top / harmonic, reach = (size_t)(lobe / 2);
-        const size_t lower =
-            strongest_peak(power, near - reach, near + 1 + reach, share * share * power[top]);
-        bin = lower ? lower : bin;
-    }
-    if (!bin)
-        return (tooth){0};
-    const double left = logf(power[bin - 1]), middle = logf(power[bin]),
-                 right = logf(power[bin + 1]);
-    const double curvature = fmin(left - 2 * middle + right, -1e-9);
-    const double place = (double)bin + 0.5 * (left - right) / curvature;
-    /* Four standard errors of a tone's frequency in noise, and the parabola's own bias. */
-    const double error = lobe * (4 / sqrt(prominence(power, bin)) + 0.004);
-    return (tooth){span / place, span / place * error / place};
-}
-
 /* ---- Echoes ---- */
 
 static double match_at(const survey *v, size_t lag)
 {
     const size_t count = v->count - lag < ECHO_VALUES ? v->count - lag : ECHO_VALUES;
-    const double *a = v->white, *b = v->white + lag;
-    double sums[4] = {0};
-    for (size_t i = 0; i + 4 <= count; i += 4)
-        for (size_t k = 0; k < 4; k++)
-            sums[k] += a[i + k] * b[i + k];
-    return (sums[0] + sums[1] + sums[2] + sums[3]) / (double)count;
+    return fv_dot(v->white, v->white + lag, count) / (double)count;
 }
 
 /* Keeps only the signs, so that no spike counts for more than any other value. */
@@ -188,27 +89,36 @@ static bool repeats_shorter(const survey *v, const candidate *c)
     for (const candidate *other = v->candidates; other < c; other++)
         if (c->length % other->length == 0 &&
             (other->echoes || fabs(other->match) > 0.4 * c->match ||
-             (other->teeth > c->teeth && other->length >= SHORT_LINE)))
+             (other->teeth > c->teeth && other->length >= FV_SHORT_LINE)))
+            return true;
+    return false;
+}
+
+/* Lines that take turns in strength have the teeth of a line twice as long. */
+static bool spans_echoes(const survey *v, const candidate *c)
+{
+    for (const candidate *other = v->candidates; other < c; other++)
+        if (c->length % other->length == 0 && other->echoes && other->length >= FV_SHORT_LINE)
             return true;
     return false;
 }
 
 /* ---- The vote ---- */
 
-static void list_candidates(survey *v, int64_t whole)
+static void list_candidates(survey *v)
 {
     v->candidate_count = 0;
     const int64_t longest = (int64_t)fmin(FV_GUESS_LONGEST, (double)v->count / 3);
     for (int64_t length = FV_GUESS_SHORTEST; length <= longest; length++) {
-        candidate c = {length, .divides = whole % length == 0};
+        candidate c = {length, .divides = v->whole % length == 0};
         bool near = false;
-        for (const tooth *t = v->teeth; t < v->teeth + FEATURES; t++) {
+        for (const fv_tooth *t = v->teeth.at; t < v->teeth.at + FV_FEATURES; t++) {
             const double miss = fabs((double)length - t->length);
-            c.teeth += miss <= t->error ? weights[t - v->teeth] : 0;
+            c.teeth += miss <= t->error ? weights[t - v->teeth.at] : 0;
             c.pinpointed |= miss <= t->error && t->error < 0.3;
             near |= miss <= fmin(t->error + 1, 20);
         }
-        const tooth *level = &v->teeth[LEVEL];
+        const fv_tooth *level = &v->teeth.at[FV_LEVEL];
         const double miss = fabs((double)length - level->length);
         const bool ruled_out = miss > 2 * level->error + 1 && miss < 0.05 * level->length;
         if ((c.divides || near) && !ruled_out && v->candidate_count < MAX_CANDIDATES)
@@ -220,7 +130,7 @@ static void list_candidates(survey *v, int64_t whole)
  * short length needs an echo, since a slow fringe has such teeth too. */
 static bool is_backed(const candidate *c)
 {
-    if (c->length < SHORT_LINE && !c->echoes)
+    if (c->length < FV_SHORT_LINE && !c->echoes)
         return false;
     return (c->teeth > 0) + c->echoes + c->divides + c->pinpointed >= 2;
 }
@@ -237,6 +147,8 @@ static void vote(survey *v, fv_length_guess *out)
     for (candidate *c = all; c < end; c++) {
         c->match = match_at(v, (size_t)c->length);
         c->echoes = !repeats_shorter(v, c) && is_echo(v, c);
+        if (spans_echoes(v, c))
+            *c = (candidate){c->length, .divides = c->divides};
         c->score = c->teeth + ECHO_WEIGHT * c->echoes + SIZE_WEIGHT * c->divides +
                    BACKED_WEIGHT * is_backed(c) + c->match / 10;
     }
@@ -248,43 +160,52 @@ static void vote(survey *v, fv_length_guess *out)
         end > all && is_backed(all) && (end == all + 1 || all[0].score > all[1].score + 1.5);
 }
 
-static fv_status judge_window(survey *v, int64_t whole, fv_length_guess *out, fv_error *e)
+static fv_status judge_window(survey *v, const fv_stream *s, int64_t first, int64_t count,
+                              fv_length_guess *out, fv_error *e)
 {
+    v->count = (size_t)count;
+    FV_TRY(fv_stream_read(s, first, v->count, v->x, e));
     fv_drop_wild(v->x, v->count);
     blank_junk(v->x, v->count);
     fv_whiten(v->x, v->count, v->white);
-    make_features(v);
-    FV_TRY(fv_power_spectra(v->features, v->points, FEATURES, FFT_SIZE, v->power[0], e));
-    /* The sample's own shape is in the swing too, and comes back once a frame. */
-    for (size_t f = 0; f < FEATURES; f++)
-        v->teeth[f] = find_tooth(v, v->power[f], f == LEVEL ? 0.1 : 0.5);
-    if (!v->has_level)
-        v->teeth[LEVEL] = (tooth){0};
+    FV_TRY(fv_find_teeth(v->x, v->white, v->count, &v->teeth, e));
     keep_signs(v);
-    list_candidates(v, whole);
+    list_candidates(v);
     vote(v, out);
+    if (!out->sure)
+        return FV_OK;
+    out->choices[0] = fv_shortest_repeat(&v->teeth, first, out->choices[0]);
+    out->sure = out->choices[0] < LONG_LINE || v->candidates[0].echoes;
     return FV_OK;
 }
 
-fv_status fv_guess_length(const fv_stream *s, int64_t lines, fv_length_guess *out, fv_error *e)
+/* The middle is the likeliest to hold the sample. The start is there even if the rest is blank. */
+static fv_status judge_windows(survey *v, const fv_stream *s, int64_t believed,
+                               fv_length_guess *out, fv_error *e)
 {
-    const int64_t total = fv_stream_values(s), whole = total % lines ? total : total / lines;
+    const int64_t total = fv_stream_values(s), few = CONFIRMING_LINES * believed;
+    const int64_t count = total < FV_GUESS_WINDOW ? total : FV_GUESS_WINDOW;
+    if (believed >= FV_GUESS_SHORTEST && 2 * few <= count) {
+        FV_TRY(judge_window(v, s, (total - few) / 2, few, out, e));
+        if (out->sure && out->choices[0] == believed && v->candidates[0].teeth >= weights[FV_LEVEL])
+            return FV_OK;
+    }
+    FV_TRY(judge_window(v, s, (total - count) / 2, count, out, e));
+    return out->sure || count == total ? FV_OK : judge_window(v, s, 0, count, out, e);
+}
+
+fv_status fv_guess_length(const fv_stream *s, int64_t lines, int64_t believed, fv_length_guess *out,
+                          fv_error *e)
+{
+    const int64_t total = fv_stream_values(s);
     *out = (fv_length_guess){0};
     if (total < 4 * (int64_t)FV_GUESS_SHORTEST)
         return FV_OK;
     survey *v = malloc(sizeof *v);
     if (!v)
         return fv_fail_memory(e);
-    v->count = total < FV_GUESS_WINDOW ? (size_t)total : FV_GUESS_WINDOW;
-    /* The middle is the likeliest to hold the sample. The start is there even if the rest is blank.
-     */
-    const int64_t middle = (total - (int64_t)v->count) / 2;
-    fv_status status = FV_OK;
-    for (int i = 0; i < (middle ? 2 : 1) && status == FV_OK && !out->sure; i++) {
-        status = fv_stream_read(s, i ? 0 : middle, v->count, v->x, e);
-        if (status == FV_OK)
-            status = judge_window(v, whole, out, e);
-    }
+    v->whole = total % lines ? total : total / lines;
+    const fv_status status = judge_windows(v, s, believed, out, e);
     free(v);
     return status;
 }

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define MOST_LINES 4200 /* two frames of 2048 lines and their background lines */
 #define FEWEST_LINES 8  /* in a frame */
@@ -15,6 +14,7 @@
 #define PAIRS 1600
 #define DIP 1.06
 #define DIP_SIGMAS 4.5
+#define CUT_OFF_CHANCE 0.02
 
 typedef struct scan {
     int64_t total; /* lines in the file */
@@ -31,14 +31,7 @@ static fv_status read_profiles(scan *c, const fv_stream *s, int64_t values, fv_e
         FV_TRY(fv_stream_read(s, (int64_t)line * values + (values - (int64_t)count) / 2, count,
                               c->x + line * count, e));
     fv_drop_wild(c->x, c->lines * count);
-    for (size_t i = 0; i < count; i++) {
-        double column[101];
-        for (size_t k = 0; k < FV_COUNT(column); k++)
-            column[k] = c->x[k * 2654435761U % c->lines * count + i];
-        const double background = fv_quantile(column, FV_COUNT(column), 0.5);
-        for (size_t line = 0; line < c->lines; line++)
-            c->x[line * count + i] -= background;
-    }
+    fv_subtract_usual(c->x, count, c->lines);
     FV_TRY(fv_power_spectra(c->x, count, c->lines, EXCERPT, c->profiles, e));
     for (size_t i = 0; i < c->lines * DEPTHS; i++)
         c->profiles[i] = sqrtf(c->profiles[i]);
@@ -62,24 +55,44 @@ static double rarity(const scan *c, double jump)
     return (double)count / (double)(c->lines - 1);
 }
 
-/* Whether four in five of the seams between frames of this size are jumps too large for chance. */
+/* The seams between frames of one size. */
+typedef struct seams {
+    size_t count;
+    double jump;   /* that four in five of them reach */
+    double share;  /* of all jumps that reach it too */
+    double chance; /* that so many would */
+} seams;
+
+static seams seams_of(const scan *c, size_t lines)
+{
+    double jumps[MOST_LINES / FEWEST_LINES];
+    seams s = {.share = 1, .chance = 1};
+    for (size_t line = lines; line < c->lines; line += lines)
+        jumps[s.count++] = c->jumps[line - 1];
+    if (s.count == 0)
+        return s;
+    const size_t excused = s.count / 5;
+    s.jump = fv_quantile(jumps, (int)s.count, (double)excused / fmax(1, (double)s.count - 1));
+    s.share = rarity(c, s.jump);
+    s.chance = pow(s.share, (double)(s.count - excused));
+    return s;
+}
+
+static bool divides(const scan *c, size_t lines)
+{
+    return c->total % (int64_t)lines == 0;
+}
+
+/* Whether the seams alone show frames of this size. */
 static bool jumps_every(const scan *c, size_t lines)
 {
-    double seams[MOST_LINES / FEWEST_LINES];
-    size_t count = 0;
-    for (size_t line = lines; line < c->lines; line += lines)
-        seams[count++] = c->jumps[line - 1];
-    const bool divides = c->total % (int64_t)lines == 0;
-    if (count < (divides ? 1 : 3))
-        return false;
-    const size_t excused = count / 5;
-    const double jump =
-        fv_quantile(seams, (int)count, (double)excused / fmax(1, (double)count - 1));
-    const double share = rarity(c, jump);
-    if (count < 3) /* then they must be the largest of all, and stand out */
-        return share * (double)c->lines < 2.5 * (double)count + 0.5 && rarity(c, jump / 1.5) < 0.1;
-    return share <= fmax(0.1, 2.2 / (double)lines) &&
-           pow(share, (double)(count - excused)) < (divides ? 1e-5 : 1e-7);
+    const seams s = seams_of(c, lines);
+    if (s.count < 3) /* then they must be the largest of all, and stand out */
+        return divides(c, lines) && s.count > 0 &&
+               s.share * (double)c->lines < 2.5 * (double)s.count + 0.5 &&
+               rarity(c, s.jump / 1.5) < 0.1;
+    return s.share <= fmax(0.1, 2.2 / (double)lines) &&
+           s.chance < (divides(c, lines) ? 1e-5 : 1e-7);
 }
 
 /* How much further apart lines are at the lag `other` than at `lag`, over the same first lines. */
@@ -99,13 +112,39 @@ static fv_gain gain_over(const scan *c, size_t lag, size_t other, size_t pairs)
 static double dip_at(const scan *c, size_t lines)
 {
     const size_t step = lines / 8 + 1;
-    if (c->total % (int64_t)lines || 2 * lines > c->lines || c->lines - lines - step < 24)
+    if (2 * lines > c->lines || c->lines - lines - step < 24)
         return 0;
     const size_t pairs = c->lines - lines - step;
     const fv_gain before = gain_over(c, lines, lines - step, pairs);
     const fv_gain after = gain_over(c, lines, lines + step, pairs);
     const double dip = fmin(before.ratio, after.ratio);
     return dip > DIP && fmin(before.sigmas, after.sigmas) > DIP_SIGMAS ? dip : 0;
+}
+
+/* Whether a size close by makes lines clearly more alike. */
+static bool is_beside_dip(const scan *c, size_t lines)
+{
+    const size_t reach = lines / 8 < 4 ? lines / 8 : 4;
+    for (size_t other = lines - reach; other <= lines + reach; other++)
+        if (other != lines &&
+            gain_over(c, other, lines, c->lines - lines - reach).sigmas > DIP_SIGMAS)
+            return true;
+    return false;
+}
+
+/* A file that was cut off holds no whole number of frames, so seams and likeness must agree. */
+static size_t cut_off_frame(const scan *c)
+{
+    size_t best = 0;
+    double least = CUT_OFF_CHANCE;
+    for (size_t lines = FEWEST_LINES; 2 * lines < c->lines; lines++) {
+        const seams s = seams_of(c, lines);
+        if (s.chance * (double)lines < least && s.share < 0.2 && dip_at(c, lines) > 0) {
+            least = s.chance * (double)lines;
+            best = lines;
+        }
+    }
+    return best;
 }
 
 /* A phase that steps from line to line makes lines alike at short lags, and so at long ones. */
@@ -123,11 +162,28 @@ static size_t first_dip(const scan *c)
     double deepest = 0;
     /* A wide dip can take in a second size that divides the file. */
     for (size_t lines = FEWEST_LINES; lines < (best ? best * 5 / 4 : c->lines); lines++) {
-        const double dip = dip_at(c, lines);
+        const double dip = divides(c, lines) ? dip_at(c, lines) : 0;
         best = dip > deepest ? lines : best;
         deepest = dip > deepest ? dip : deepest;
     }
-    return best;
+    return best && !is_beside_dip(c, best) ? best : 0;
+}
+
+/* The seams of every second frame may be the only ones that stand out. Once they are known, weaker
+ * signs will do for those between. */
+static size_t smallest_part(const scan *c, size_t lines)
+{
+    for (size_t part = FEWEST_LINES; part < lines; part++) {
+        double rarities[MOST_LINES / FEWEST_LINES];
+        int count = 0;
+        for (size_t line = part; lines % part == 0 && line < c->lines; line += part)
+            if (line % lines)
+                rarities[count++] = rarity(c, c->jumps[line - 1]);
+        if (count &&
+            (dip_at(c, part) > 0 || fv_mean_of(rarities, count) < (count > 1 ? 0.1 : 0.02)))
+            return part;
+    }
+    return lines;
 }
 
 static size_t choose(scan *c, size_t believed)
@@ -140,9 +196,12 @@ static size_t choose(scan *c, size_t believed)
         return believed;
     for (size_t lines = FEWEST_LINES; lines < c->lines; lines++)
         if (jumps_every(c, lines))
-            return lines;
+            return smallest_part(c, lines);
     /* A sample can repeat itself, so likeness alone is too little to doubt the user. */
-    return believed ? believed : first_dip(c);
+    if (believed)
+        return believed;
+    const size_t cut_off = cut_off_frame(c);
+    return cut_off ? smallest_part(c, cut_off) : first_dip(c);
 }
 
 fv_status fv_guess_lines(const fv_stream *s, int64_t values, int64_t believed, int64_t *out,
