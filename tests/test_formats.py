@@ -1,10 +1,13 @@
 """One volume gives the same image from every format."""
 
+import struct
+
+import h5py
 import numpy as np
 import pytest
 import scipy.io
 import tifffile
-from instruments import pack
+from instruments import pack, record
 from numpy.testing import assert_allclose, assert_array_equal
 from volumes import (
     BACKGROUND_LINES,
@@ -150,6 +153,69 @@ def test_matlab_variables(same, fv):
     same("a.mat", "--variable", "spectra", "--chirp", "a.mat:k", flags=("--chirp", "k.npy"))
 
 
+@pytest.mark.parametrize("deflated", [False, True])
+def test_matlab_struct(same, fv, deflated):
+    scan = {"on": np.ones(99, bool), "name": "x" * 99, "cell": np.array([1, "a"], object)}
+    scan |= {"data": {"raw": VOLUME.T}, "k": CHIRP}
+    scipy.io.savemat("a.mat", {"scan": scan}, do_compression=deflated)
+    assert (
+        ": scan.data.raw (96 x 20 x 12), scan.k (1 x 96)\n" in fv("info", "a.mat", status=1).stderr
+    )
+    np.save("k.npy", CHIRP)
+    same("a.mat", "--variable=scan.data.raw", "--chirp=a.mat:scan.k", flags=("--chirp", "k.npy"))
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_matlab_doubles_stored_as_whole_numbers(same, tmp_path, order):
+    numbers = VOLUME.astype(f"{order}u2").tobytes()
+    # Flags of class double, sizes, a name within its tag, and the tag of uint16 data.
+    tags = (6, 8, 6, 0, 5, 12, SAMPLES, LINES, FRAMES, 0, 1 << 16 | 1, b"a", 4, len(numbers))
+    matrix = struct.pack(f"{order}11I4s2I", *tags) + numbers
+    head = struct.pack(f"{order}124s2H2I", b"MATLAB 5.0", 0x100, 0x4D49, 14, len(matrix))
+    (tmp_path / "a.mat").write_bytes(head + matrix)
+    assert_array_equal(scipy.io.loadmat("a.mat")["a"], VOLUME.T)
+    same("a.mat")
+
+
+def test_long_deflated_matlab_array_in_any_order(export):
+    volume = np.zeros((40, 256, 1024), "u4")
+    volume[:, :, ::9] = np.arange(40 * 256).reshape(40, 256, 1) ** 2
+    np.save("plain.npy", volume)
+    SAVERS["mat5 deflated"]("a.mat", volume)
+    for frames in ("38:", "15:18"):
+        flags = ("--frames", frames, "--depth", "110:118")
+        assert_array_equal(export("a.mat", *flags), export("plain.npy", *flags))
+
+
+def test_hdf5(same, fv):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("scan/raw", data=VOLUME.astype(">u2"), chunks=(5, 7, 32))
+        file["scan/note"] = "words"
+        file["#refs#/a"] = CHIRP
+        file.create_dataset("name", data=np.ones(40, "u2")).attrs["MATLAB_class"] = np.bytes_(
+            "char"
+        )
+    assert info(fv, "a.h5")["format"] == "hdf5"
+    for name in ((), ("--variable", "/scan/raw"), ("--variable", "scan.raw")):
+        same("a.h5", *name)
+
+
+@pytest.mark.parametrize("saver", ["mat5", "tiff big-endian"])
+def test_transpose(same, saver):
+    SAVERS[saver](f"a.{saver[:3]}", VOLUME.transpose(0, 2, 1))
+    crops = ("--crop-samples", "5:90", "--crop-lines", "2:")
+    same(f"a.{saver[:3]}", "--transpose")
+    same(f"a.{saver[:3]}", "--transpose", *crops, flags=crops)
+
+
+def test_warns_of_spectra_along_the_other_axis(fv):
+    frame = record(0, 512, "u2", 1, 300)[0]
+    np.save("right.npy", frame)
+    np.save("turned.npy", frame.T)
+    for args, warns in (["right.npy"], 0), (["turned.npy"], 1), (["turned.npy", "--transpose"], 0):
+        assert fv("export", *args, "-o", "out.npy").stderr.count("--transpose") == warns
+
+
 def test_imagej_stack_with_one_directory(same):
     tifffile.imwrite("a.tif", VOLUME, imagej=True, truncate=True, byteorder=">")
     same("a.tif")
@@ -202,6 +268,16 @@ def test_octproz(same, fv, tmp_path):
     same("20240101_eye_raw.raw", flags=("--background", "none", "--flip"))
     assert info(fv, "20240101_eye_raw.raw")["format"] == "octproz"
     assert info(fv, "20240101_eye_raw.raw", "--lines", 10)["frames"] == 2 * FRAMES
+
+
+def test_octproz_sizes_of_a_system_that_was_not_in_use(fv, tmp_path):
+    record(0, 1000, "u2", 1, 90).tofile("eye_raw.raw")
+    (tmp_path / "eye_meta.txt").write_text(
+        "[Virtual%20OCT%20System]\nwidth=512\nheight=16\n"
+        "[main_window_settings]\nmain_active_system=Line camera\n"
+    )
+    assert "'Line camera'" in fv("info", "eye_raw.raw").stderr
+    assert info(fv, "eye_raw.raw")["samples"] == 1000
 
 
 def test_wasatch_binary(same, fv, tmp_path):

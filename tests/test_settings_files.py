@@ -139,6 +139,7 @@ def test_a_path_starts_from_the_files_folder(export, scan, tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("auto = true", "unknown key 'auto'; fringeview export --help lists"),
         ("\nwindwo = rect", "line 2: unknown key 'windwo'; did you mean 'window'?"),
         ("hologram = 1\nversion = 2", "format version 2, which is newer"),
         ("version = one", "version is 'one'"),

@@ -46,6 +46,23 @@ static fv_status check_shift(const fv_decoder *d, const char *name, fv_error *e)
     return FV_OK;
 }
 
+static fv_status orient(fv_decoder *d, const fv_settings *settings, const char *name, fv_error *e)
+{
+    const fv_shape as_stored = d->stored;
+    d->line_step = (size_t)as_stored.samples;
+    d->value_step = 1;
+    if (!fv_settings_int(settings, "transpose"))
+        return FV_OK;
+    if (as_stored.background_lines || d->channels > 1)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: --transpose takes neither background lines nor --channels; drop it",
+                       name);
+    d->line_step = 1;
+    d->value_step = (size_t)as_stored.samples;
+    const fv_layout turned = {as_stored.lines, as_stored.samples, .type = as_stored.type};
+    return fv_layout_shape(&turned, settings, name, &d->stored, e);
+}
+
 static fv_status plan_crops(fv_decoder *d, const fv_settings *settings, fv_error *e)
 {
     int64_t samples[2], lines[2];
@@ -84,6 +101,7 @@ fv_status fv_decoder_init(fv_decoder *d, const fv_shape *stored, bool big_endian
         .clock = fv_settings_given(settings, "kclock") ? fv_settings_int(settings, "kclock") : -1,
         .average = fv_settings_int(settings, "average-spectra"),
     };
+    FV_TRY(orient(d, settings, name, e));
     d->shape.type = makes_floats(d) ? FV_F32 : unpacked(stored->type);
     FV_TRY(check_channels(d, e));
     FV_TRY(check_shift(d, name, e));
@@ -91,7 +109,7 @@ fv_status fv_decoder_init(fv_decoder *d, const fv_shape *stored, bool big_endian
     if (status != FV_OK)
         return !e ? status : fv_fail(e, status, "%s: %s", name, e->message);
     d->in_place = d->shape.type == stored->type && d->shape.samples == stored->samples &&
-                  d->shape.lines == stored->lines;
+                  d->shape.lines == stored->lines && d->value_step == 1;
     return fv_shape_check(&d->shape, e);
 }
 
@@ -135,9 +153,8 @@ static void decode_line(const fv_decoder *d, const void *stored, size_t kept_lin
 {
     const bool background = kept_line < (size_t)d->stored.background_lines;
     const size_t line = kept_line + (background ? 0 : (size_t)d->first_line);
-    const size_t count = (size_t)d->shape.samples, step = (size_t)d->channels;
-    const size_t first =
-        line * (size_t)d->stored.samples + (size_t)d->first_sample * step + (size_t)channel;
+    const size_t count = (size_t)d->shape.samples, step = (size_t)d->channels * d->value_step;
+    const size_t first = line * d->line_step + (size_t)d->first_sample * step + (size_t)channel;
     fv_samples_pick(stored, d->stored.type, first, step, count, out);
     if (d->swap)
         fv_samples_swap(out, fv_type_bytes(d->stored.type), count);
@@ -192,7 +209,12 @@ static fv_status decode_clocked(const fv_decoder *d, const void *stored, const l
     const fv_status status =
         fv_kclock_resample(signal, clock, d->shape.samples, (int64_t)lines, signal, e);
     /* The resampled lines are a stored frame of their own, with only the averaging left to do. */
-    fv_decoder rest = {.stored = d->shape, .shape = d->shape, .channels = 1, .average = d->average};
+    fv_decoder rest = {.stored = d->shape,
+                       .shape = d->shape,
+                       .channels = 1,
+                       .average = d->average,
+                       .line_step = samples,
+                       .value_step = 1};
     rest.stored.lines *= d->average;
     if (status == FV_OK)
         decode_averaged(&rest, signal, room, out);

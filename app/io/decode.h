@@ -1,5 +1,5 @@
-/* One stored frame to a frame in memory: byte order, packing, shift, channel, crops, k-clock and
- * the averaging of spectra, in that order. Files and live input share it. */
+/* One stored frame to a frame in memory: transposing, byte order, packing, shift, channel, crops,
+ * k-clock and the averaging of spectra, in that order. Files and live input share it. */
 #ifndef FV_IO_DECODE_H
 #define FV_IO_DECODE_H
 
@@ -12,6 +12,7 @@ typedef struct fv_decoder {
     size_t stored_bytes;
     bool in_place; /* whether fv_decode's `stored` may be its `raw` */
 
+    size_t line_step, value_step; /* in stored values; `transpose` exchanges the axes */
     bool swap;
     int shift, channels, channel, clock; /* clock is -1 for none */
     int first_sample, first_line, average;

@@ -1,10 +1,12 @@
 /* A source with its settings and its decoder: what the public calls work on. */
 #include "io/decode.h"
 #include "io/formats/formats.h"
+#include "io/guess/orientation.h"
 #include "io/series.h"
 #include "settings/settings.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +18,7 @@ struct fv_recording {
     fv_lock *lock;          /* NULL if the source is concurrent */
     fv_paths files, inputs; /* those with frames, and all others that were read */
     char name[FV_PATH_MAX];
+    atomic_bool unseen; /* no frame of these files has been looked at */
 };
 
 void fv_source_clear(fv_source *source)
@@ -146,6 +149,7 @@ static fv_status open_paths(fv_recording *r, const char *const *paths, size_t co
     if (settings)
         FV_TRY(fv_settings_merge(given, settings, e));
     FV_TRY(fv_series_open(&r->files, given, &r->inputs, &r->source, e));
+    r->unseen = true;
     return apply_settings(r, given, e);
 }
 
@@ -179,6 +183,17 @@ const fv_settings *fv_recording_settings(const fv_recording *r)
     return r->settings;
 }
 
+/* No array format says which axis holds the spectra. A look at opening could take a whole file. */
+static void doubt_axes(fv_recording *r, const void *raw)
+{
+    if (atomic_exchange(&r->unseen, false) && !fv_settings_given(r->settings, "transpose") &&
+        fv_frame_looks_transposed(&r->info.shape, raw))
+        fv_notice(r->settings,
+                  "%s: warning: its level changes far more across its lines than along them, so "
+                  "it holds finished images, or spectra that need --transpose",
+                  r->name);
+}
+
 static fv_status read_frame(fv_recording *r, int64_t frame, void *stored, void *raw, fv_error *e)
 {
     if (r->lock)
@@ -188,6 +203,8 @@ static fv_status read_frame(fv_recording *r, int64_t frame, void *stored, void *
         fv_lock_release(r->lock);
     if (status == FV_OK)
         status = fv_decode(&r->decoder, stored, raw, e);
+    if (status == FV_OK)
+        doubt_axes(r, raw);
     if (status == FV_OK || status == FV_ERR_MEMORY)
         return status;
     return fv_fail(e, FV_ERR_FRAME, "frame %" PRId64 ": %s", frame, e->message);

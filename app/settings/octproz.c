@@ -124,8 +124,17 @@ static void copy_number(converter *c, const char *section, const char *theirs, c
 
 /* ---- Stage by stage ---- */
 
+/* The file keeps the virtual system's sizes, whichever system made the recording. */
 static void convert_layout(converter *c)
 {
+    const char *system = text_of(c, "main_window_settings", "main_active_system");
+    if (system && fv_choice_index("virtual oct system", system) < 0) {
+        fv_notice(c->into,
+                  "%s: OCTproZ's width, height and bit_depth are not carried over, since they are "
+                  "not those of its active system, '%.80s'",
+                  c->ini->path, system);
+        return;
+    }
     copy_number(c, SYSTEM, "width", "samples");
     copy_number(c, SYSTEM, "height", "lines");
     const double bits = number_of(c, SYSTEM, "bit_depth", NAN);

@@ -36,6 +36,8 @@ static const fv_option options[] = {
      "shift whole-number samples to the right", 0, 31, "0", LAYOUT},
     {"variable", FV_OPTION_TEXT, "NAME",
      "the MATLAB variable or HDF5 dataset that holds the spectra", 0, 0, NULL, LAYOUT},
+    {"transpose", FLAG, "",
+     "exchange a stored frame's samples and lines", 0, 0, "false", LAYOUT},
     {"channels", INTEGER, "N",
      "channels that are interleaved sample by sample", 1, 16, "1", LAYOUT},
     {"channel", INTEGER, "K",

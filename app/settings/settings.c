@@ -152,6 +152,9 @@ static fv_status find_to_set(const fv_settings *s, const char *key, const fv_opt
         for (size_t i = 1; (other = fv_option_at(i)); i++)
             if (fv_key_distance(key, other->key) < fv_key_distance(key, nearest->key))
                 nearest = other;
+        if (2 * (size_t)fv_key_distance(key, nearest->key) > strlen(key))
+            return fv_fail(e, FV_ERR_ARG,
+                           "unknown key '%.200s'; fringeview export --help lists the keys", key);
         return fv_fail(e, FV_ERR_ARG, "unknown key '%.200s'; did you mean '%s'?", key,
                        nearest->key);
     }
