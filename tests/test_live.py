@@ -12,7 +12,7 @@ import time
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, ROOT
 
 LAYOUT = ["--samples", "256", "--lines", "32"]
 FRAME_BYTES = 256 * 32 * 2
@@ -172,6 +172,14 @@ def test_a_message_past_the_limit_is_refused(lab):
     assert "not as a ZeroMQ PUSH socket" not in lab.log()
 
 
+def test_the_manuals_sender_is_received(lab):
+    pytest.importorskip("zmq")
+    script = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "live.md").read_text(), re.S)[1]
+    endpoint = lab.listen("--samples", 1024, "--lines", 512)
+    exec(script.replace("tcp://127.0.0.1:5555", endpoint))
+    assert lab.end(signal.SIGINT)["received"] == 100
+
+
 def test_a_sender_of_the_wrong_kind_is_named(lab):
     endpoint = lab.listen(*LAYOUT)
     with zmq_socket("PUB") as publisher:
@@ -290,6 +298,7 @@ def test_send_is_never_ahead_of_its_rate(lab):
         (["-", *LAYOUT, "--record", ""], 2, "--record"),
         (["-", *LAYOUT, "--record", "precious"], 1, "replaces nothing"),
         (["-", *LAYOUT, "--record", "no/live.raw"], 1, "no/live.raw: cannot write"),
+        (["--listen", 0, "--samples", 65536, "--lines", 9999], 1, "live input on 0: a frame of"),
         (["--listen", 0, *LAYOUT, "--header", 4], 2, "use --frame-header"),
         *((["--listen", bad, *LAYOUT], 2, "is no endpoint") for bad in ("65536", "x", "ipc://a:5")),
     ],

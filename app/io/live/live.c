@@ -55,14 +55,17 @@ static fv_status start(fv_live *l, const fv_live_params *params, const fv_settin
                        fv_error *e)
 {
     const fv_layout layout = fv_layout_override((fv_layout){.type = FV_U16}, settings);
+    char name[FV_ENDPOINT_MAX + 32] = "standard input";
+    if (params->endpoint)
+        snprintf(name, sizeof name, "live input on %s", params->endpoint);
     fv_source source = {
-        .info = {.name = params->endpoint ? params->endpoint : "standard input", .format = "live"},
+        .info = {.name = name, .format = "live"},
         .concurrent = true,
         .state = l,
         .read = read_frame,
         .big_endian = layout.big_endian,
     };
-    FV_TRY(fv_layout_shape(&layout, settings, source.info.name, &source.info.shape, e));
+    FV_TRY(fv_layout_shape(&layout, settings, name, &source.info.shape, e));
     l->header_bytes = (size_t)layout.frame_header;
     l->stored_bytes = fv_stored_frame_bytes(&source.info.shape);
     const size_t frame_bytes = l->header_bytes + l->stored_bytes;
