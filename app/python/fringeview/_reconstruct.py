@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol, TypeVar, overload
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _gpu as gpu
 from ._engine import borrow
@@ -38,6 +38,10 @@ def reconstruct(
 ) -> NDArray[Any]: ...
 @overload
 def reconstruct(raw: _Array, settings: SettingsLike = None, **keywords: Value) -> _Array: ...
+@overload
+def reconstruct(
+    raw: ArrayLike, settings: SettingsLike = None, **keywords: Value
+) -> NDArray[Any]: ...
 def reconstruct(raw: Any, settings: SettingsLike = None, **keywords: Value) -> Any:
     """Spectra (samples), (lines, samples) or (frames, lines, samples) to (frames, depth, lines).
 
