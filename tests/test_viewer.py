@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 from conftest import run_program
-from viewing import SAMPLES, refusal, require_viewer, resized, save, stairs, view
+from viewing import SAMPLES, Shown, refusal, require_viewer, resized, save, stairs, view
 
 
 def test_keys_step_and_stop_at_the_ends(tmp_path, backend):
@@ -176,6 +176,13 @@ def test_refusals(tmp_path, flags, status, words):
     assert words in refusal(tmp_path, name, "--headless", *flags, status=status)
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_failure_of_live_input_is_printed_once_and_shown(tmp_path):
+    flags = ("-", "--headless", "--samples", 64, "--lines", 8, *Shown.OUTPUTS)
+    done = require_viewer(run_program(*flags, cwd=tmp_path, input="abc", status=1))
+    assert done.stderr.count(Shown(tmp_path)["notices"][-1]) == 1
+    assert "standard input ended" in Shown(tmp_path)["notices"][-1]
 
 
 def test_with_no_display_it_names_headless(tmp_path):

@@ -31,8 +31,10 @@ static void follow_live(viewer *v, double now)
     s->volume = false;
     s->tool = s->tool == TOOL_SLAB ? TOOL_CURSOR : s->tool;
     if (s->playing && !d->window.ended &&
-        fv_live_advance(d->live, d->image.frames_per_image, 0, &d->window, &e) != FV_OK)
-        viewer_announce(v, TONE_ERROR, e.message);
+        fv_live_advance(d->live, d->image.frames_per_image, 0, &d->window, &e) != FV_OK) {
+        mailbox_post_failure(d->mailbox, &e);
+        s->overlay = OVERLAY_NOTICE;
+    }
     if (s->playing)
         state_follow(s, document_extent(d).size[AXIS_FRAME]);
 

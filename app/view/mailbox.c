@@ -42,6 +42,19 @@ static notice *notice_of_age(mailbox *m, int age)
                                                  : NULL;
 }
 
+static void keep(mailbox *m, const notice *fresh, fv_notice_fn *echo)
+{
+    fv_lock_take(m->lock);
+    const notice *newest = notice_of_age(m, 0);
+    if (!newest || strcmp(newest->text.message, fresh->text.message) != 0) {
+        m->kept[m->posted++ % MAILBOX_KEPT] = *fresh;
+        if (echo)
+            echo(NULL, fresh->text.message);
+    }
+    fv_lock_release(m->lock);
+    mailbox_ring(m);
+}
+
 void mailbox_post(mailbox *m, tone kind, const char *format, ...)
 {
     notice fresh = {.tone = kind};
@@ -49,16 +62,12 @@ void mailbox_post(mailbox *m, tone kind, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(fresh.text.message, sizeof fresh.text.message, format, arguments);
     va_end(arguments);
+    keep(m, &fresh, m->echo);
+}
 
-    fv_lock_take(m->lock);
-    const notice *newest = notice_of_age(m, 0);
-    if (!newest || strcmp(newest->text.message, fresh.text.message) != 0) {
-        m->kept[m->posted++ % MAILBOX_KEPT] = fresh;
-        if (m->echo)
-            m->echo(NULL, fresh.text.message);
-    }
-    fv_lock_release(m->lock);
-    mailbox_ring(m);
+void mailbox_post_failure(mailbox *m, const fv_error *failure)
+{
+    keep(m, &(notice){*failure, TONE_ERROR}, NULL);
 }
 
 void mailbox_notice(void *m, const char *message)

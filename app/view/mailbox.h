@@ -23,11 +23,14 @@ void mailbox_destroy(mailbox *m);
 void mailbox_post(mailbox *m, tone kind, const char *format, ...) FV_PRINTF(3, 4);
 void mailbox_notice(void *m, const char *message); /* an fv_notice_fn */
 
+/* For a failure that the program will end with, and print then: it is not echoed. */
+void mailbox_post_failure(mailbox *m, const fv_error *failure);
+
 /* Notice 0 is the newest. False past the last that is kept. */
 bool mailbox_read(mailbox *m, int age, notice *out);
 int64_t mailbox_posted(mailbox *m); /* how many there have been */
 
-void mailbox_ring(void *m);
+void mailbox_ring(void *user);                   /* takes a mailbox */
 void mailbox_wait(mailbox *m, double timeout_s); /* for a ring since the last wait */
 
 /* For a loop that waits elsewhere: from now on a ring also calls `wake`, unless that is NULL. */

@@ -59,7 +59,7 @@ typedef struct viewer {
 fv_status viewer_create(const viewer_params *params, viewer **out, fv_error *e);
 void viewer_destroy(viewer *v);
 
-void viewer_handle(void *v, const event *happened); /* an event_fn */
+void viewer_handle(void *user, const event *happened); /* an event_fn */
 
 /* Computes what the state asks for, or a short part of it. A failure is one that the viewer cannot
  * go on from; the others become notices. */

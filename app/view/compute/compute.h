@@ -42,7 +42,7 @@ fv_status compute_create_cpu(int threads, compute **out, fv_error *e);
  * needs. A failure gives the cause and the cure. */
 fv_status compute_try_cuda(int device, int samples, fv_error *e);
 
-fv_status compute_create_cuda(int device, compute **out, fv_error *e);
+fv_status compute_create_cuda(int number, compute **out, fv_error *e);
 
 /* Values in a compute's memory. */
 typedef struct grid {

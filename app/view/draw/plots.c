@@ -6,9 +6,9 @@
 
 /* Values in one of the two types, and the part of them that is in sight. */
 typedef struct series {
-    const double *doubles;
-    const float *floats;
+    const void *values;
     span shown;
+    bool floats; /* or else doubles */
     bool dashed; /* so that a curve beneath it shows */
 } series;
 
@@ -20,7 +20,7 @@ typedef struct plot {
 
 static double value_at(const series *s, int index)
 {
-    return s->doubles ? s->doubles[index] : s->floats[index];
+    return s->floats ? ((const float *)s->values)[index] : ((const double *)s->values)[index];
 }
 
 /* Widens `limits` to hold the finite values from `first` to before `end`. */
@@ -211,7 +211,7 @@ static void draw_ascan(const page *p)
     plot on = begin_plot(p, PLOT_ASCAN, "A-scan");
     if (v->scan.missing)
         return;
-    const series line = {NULL, v->scan.ascan, p->state->zoom[AXIS_DEPTH]};
+    const series line = {v->scan.ascan, p->state->zoom[AXIS_DEPTH], .floats = true};
     /* The histogram's axis keeps the plot still from line to line. Higher peaks stretch it. */
     span limits = widen_to_shown(p->state->levels, &line);
     limits.from = p->state->levels.from;

@@ -14,7 +14,7 @@ static const unsigned char fragment_source[] = {
 static const picture *picture_of(const viewer *v, pane which)
 {
     if (which == PANE_BSCAN)
-        return v->scan.missing ? NULL : &v->scan.picture;
+        return &v->scan.picture;
     return which == PANE_SECTION ? &v->volume.section : &v->volume.enface;
 }
 
@@ -99,8 +99,8 @@ static void draw_frame(const page *p, pane which)
 fv_status draw_slice(const page *p, slice_view *view, pane which, fv_error *e)
 {
     const rect r = p->layout.images[which];
-    const picture *shown = picture_of(p->viewer, which);
-    if (shown) {
+    if (which != PANE_BSCAN || !p->viewer->scan.missing) {
+        const picture *shown = picture_of(p->viewer, which);
         if (!view->program)
             FV_TRY(gl_program_create(vertex_source, fragment_source, &view->program, e));
         glUseProgram(view->program);

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct named {
     const char *name;
@@ -30,29 +31,25 @@ static const named keys[] = {
     {"Space", ' '},
 };
 
-/* What follows `prefix` in `text`, whatever their letter case, or NULL. */
-static const char *after(const char *text, const char *prefix)
+/* Whatever their letter case. */
+static bool starts_with(const char *text, const char *prefix)
 {
     for (; *prefix; text++, prefix++)
         if (toupper((unsigned char)*text) != toupper((unsigned char)*prefix))
-            return NULL;
-    return text;
+            return false;
+    return true;
 }
 
 int key_parse(const char *name)
 {
-    for (size_t i = 0; i < FV_COUNT(modifiers); i++) {
-        const char *rest = after(name, modifiers[i].name);
-        if (rest) {
-            const int key = key_parse(rest);
+    for (size_t i = 0; i < FV_COUNT(modifiers); i++)
+        if (starts_with(name, modifiers[i].name)) {
+            const int key = key_parse(name + strlen(modifiers[i].name));
             return key && !(key & modifiers[i].key) ? key | modifiers[i].key : 0;
         }
-    }
-    for (size_t i = 0; i < FV_COUNT(keys); i++) {
-        const char *rest = after(name, keys[i].name);
-        if (rest && !*rest)
+    for (size_t i = 0; i < FV_COUNT(keys); i++)
+        if (starts_with(name, keys[i].name) && !name[strlen(keys[i].name)])
             return keys[i].key;
-    }
     return name[0] > ' ' && name[0] <= '~' && !name[1] ? toupper((unsigned char)name[0]) : 0;
 }
 

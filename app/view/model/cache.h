@@ -9,7 +9,7 @@
 typedef struct cache cache;
 
 /* Frames are asked for in groups of `group`, and it holds one group whatever the limit. */
-fv_status cache_create(fv_recording *recording, compute *c, mailbox *m, int group, cache **out,
+fv_status cache_create(fv_recording *recording, compute *on, mailbox *m, int group, cache **out,
                        fv_error *e);
 void cache_destroy(cache *c);
 
