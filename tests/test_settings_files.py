@@ -101,6 +101,7 @@ CLEAN = "[fringeview]\nwindow = tukey\nwindow-center = 0.4\ndispersion = 4.5,-1.
         CLEAN.replace("[fringeview]\n", ""),
         CLEAN.replace("fringeview", "processing"),
         CLEAN.replace(" =", ":"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("\n", " ; why\n"),
         CLEAN.replace("\n", "  # why\n# and more\n"),
         CLEAN.replace("window-", "--window_"),

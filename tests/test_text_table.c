@@ -59,6 +59,8 @@ static void every_form_gives_the_same_curve(void **state)
         {"Spectrometer 2, rev. 1.5\n2024-01-31 09:30\n\nInfrared\n", "W,F\n", ""},
         {"sep=;\n", "I;W,F\n", ""},
         {",0\n", "I,W.F\n", ""},
+        {"counts,pixel\n", "W.F,I\n", ""},
+        {"pixel,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19\n", "W.F,", ""},
         {"# pixel nm\n", "I W.F\n# next\n", ">>>>>End Spectral Data<<<<<\n"},
         {"0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19\n", "W.F,", ""},
     };
@@ -80,9 +82,10 @@ static void one_comma_is_told_from_its_neighbours(void **state)
         form form;
         double last;
     } cases[] = {
-        {{"", "I,W\n", ""}, 857},     /* index and count */
-        {{"", "I,0F\n", ""}, 19.025}, /* positions close to their index */
-        {{"", "W,", ""}, 857},        /* one row of counts */
+        {{"", "I,W\n", ""}, 857},          /* index and count */
+        {{"", "I,0F\n", ""}, 19.025},      /* positions close to their index */
+        {{"", "\"1,W.F\",", ""}, 1857.25}, /* thousands, as a spreadsheet shows them */
+        {{"", "W,", ""}, 857},             /* one row of counts */
     };
     for (size_t k = 0; k < FV_COUNT(cases); k++) {
         fv_table table;
@@ -111,7 +114,9 @@ static void what_is_unclear_is_refused(void **state)
         {{"value\nn/a\n", "W.F\n", ""}, "line 2 has 'n/a'"},
         {{"0;about 7\n1;8\n2;9\n", "", ""}, "line 1 has no number for index 0"},
         {{"0;\n1;8\n2;9\n", "", ""}, "line 1 has no number for index 0"},
-        {{"counts,pixel\n", "W,I\n", ""}, "no index"},
+        {{"", "I,\"1,W\"\n", ""}, "in line 1, a comma could mark decimals or thousands"},
+        {{"pixel,counts\n", "I,\n", ""}, "an index and no value"},
+        {{"oops,", "W.F,", "\n1.5,2\n"}, "line 1 has 'oops'"},
         {{"", "I,W.F,ok\n", ""}, "line 20 has 'ok'"},
         {{"", "I;W.F\n", "20;\n"}, "line 21 has 1 numbers"},
         {{"", "I;W.F\n", "20;;1\n"}, "line 21 has an empty field"},

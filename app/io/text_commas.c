@@ -71,7 +71,7 @@ static bool names_two_columns(const char *row, size_t length)
 static clues study(const char *text)
 {
     clues c = {0};
-    for (const char *row = text; *row; row += *row == '\n') {
+    for (const char *row = text; *row && c.rows <= FV_MAX_SAMPLES; row += *row == '\n') {
         row += strspn(row, FV_BLANKS ",");
         const size_t length = strcspn(row, "\n");
         if (strspn(row, FV_DIGITS FV_BLANKS "+-.,;eE") == length &&
@@ -103,14 +103,38 @@ fv_status fv_commas_study(const char *text, const char *name, bool *decimal, fv_
     return FV_OK;
 }
 
-/* A spreadsheet that separates by commas puts quotes around a number with a decimal comma. */
-void fv_commas_to_points(char *row, bool everywhere)
+/* The length of a number like 1,234,567, up to its point or its closing quote; else 0. */
+static size_t grouped_length(const char *field)
+{
+    const size_t sign = *field == '-', first = strspn(field + sign, FV_DIGITS);
+    size_t length = sign + first;
+    while (field[length] == ',' && strspn(field + length + 1, FV_DIGITS) == 3)
+        length += 4;
+    const size_t end =
+        length + (field[length] == '.' ? 1 + strspn(field + length + 1, FV_DIGITS) : 0);
+    const bool grouped = first >= 1 && first <= 3 && field[sign] != '0' && length > sign + first;
+    return grouped && field[end] == '"' ? length : 0;
+}
+
+/* A spreadsheet that separates by commas puts quotes around a number that holds one. */
+bool fv_commas_settle(char *row, bool decimal)
 {
     bool quoted = false;
-    for (char *at = row; *at; at++) {
-        quoted ^= *at == '"';
-        if (*at == ',' && is_digit(at[1]) && at > row && is_digit(at[-1]) &&
-            (everywhere || (quoted && !could_group_thousands(row, at))))
-            *at = '.';
+    const char *grouped_end = row;
+    char *to = row, before = '\0';
+    for (const char *at = row; *at; at++) {
+        const char c = *at;
+        quoted ^= c == '"';
+        if (c == '"' && quoted && !decimal) {
+            grouped_end = at + 1 + grouped_length(at + 1);
+            if (grouped_end > at + 1 && *grouped_end != '.')
+                return false;
+        }
+        const bool inside = c == ',' && is_digit(before) && is_digit(at[1]);
+        if (!inside || at >= grouped_end)
+            *to++ = inside && (decimal || quoted) ? '.' : c;
+        before = c;
     }
+    *to = '\0';
+    return true;
 }

@@ -10,7 +10,8 @@
 /* Decides for the whole text, or fails if it cannot. Messages start with `name`. */
 fv_status fv_commas_study(const char *text, const char *name, bool *decimal, fv_error *e);
 
-/* Turns the row's decimal commas into points: those within quotes, or else `everywhere`. */
-void fv_commas_to_points(char *row, bool everywhere);
+/* Leaves only the commas that separate fields. Those within a number become points, or go if they
+ * group thousands. False if one could be either. */
+bool fv_commas_settle(char *row, bool decimal);
 
 #endif

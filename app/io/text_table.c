@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LONGEST_LINE (16 * (size_t)FV_MAX_SAMPLES) /* values, with all channels */
+
 /* ---- Rows ---- */
 
 typedef struct parser {
@@ -16,6 +18,7 @@ typedef struct parser {
     double *values;
     size_t count, capacity;
     size_t rows, columns;
+    size_t open_rows;   /* that end in a separator */
     size_t line;        /* of the file, from 1 */
     size_t footer_line; /* the first row of words after the numbers, or 0 */
     size_t zero_line;   /* a title that starts like the row of index 0, or 0 */
@@ -40,6 +43,7 @@ static fv_status push(parser *p, double value, fv_error *e)
 /* Appends the row's numbers. *fault is the first field that is none, or NULL. */
 static fv_status push_fields(parser *p, const char *row, const char **fault, fv_error *e)
 {
+    const size_t before = p->count;
     const char *at = row + strspn(row, FV_BLANKS ",;");
     while (at[strspn(at, FV_BLANKS ",;")]) {
         char *end;
@@ -48,6 +52,11 @@ static fv_status push_fields(parser *p, const char *row, const char **fault, fv_
             *fault = at;
             return FV_OK;
         }
+        if ((p->columns < FV_MIN_SAMPLES ? p->count : p->count - before) == LONGEST_LINE)
+            return fv_fail(e, FV_ERR_DATA,
+                           "%s: at line %zu it is far past the limit of %d samples in a line; save "
+                           "a line per row",
+                           p->name, p->line, FV_MAX_SAMPLES);
         FV_TRY(push(p, value, e));
         at = end + strspn(end, FV_BLANKS);
         if (*at == ',' || *at == ';')
@@ -55,6 +64,16 @@ static fv_status push_fields(parser *p, const char *row, const char **fault, fv_
     }
     *fault = NULL;
     return FV_OK;
+}
+
+/* How many values, `stride` apart, count up by one from 0 or 1. */
+static size_t count_indices(const double *values, size_t count, size_t stride)
+{
+    const double first = values[0] == 1;
+    size_t i = 0;
+    while (i < count && values[i * stride] == first + (double)i)
+        i++;
+    return i;
 }
 
 static fv_status fail_field(const parser *p, size_t line, const char *field, fv_error *e)
@@ -67,6 +86,21 @@ static fv_status fail_field(const parser *p, size_t line, const char *field, fv_
                    p->name, line, length < 40 ? length : 40, field);
 }
 
+/* Whether the row has enough numbers among its words for a line, and they are no mere indices. */
+static bool has_spectrum(const char *row)
+{
+    double numbers[FV_MIN_SAMPLES];
+    size_t count = 0;
+    for (const char *at = row; *at && count < FV_COUNT(numbers); at += *at != '\0') {
+        char *end;
+        const size_t length = strcspn(at, FV_BLANKS ",;");
+        numbers[count] = length ? fv_real_parse(at, &end) : 0;
+        count += length && end == at + length;
+        at += length;
+    }
+    return count == FV_COUNT(numbers) && count_indices(numbers, count, 1) < count;
+}
+
 /* Words may stand above the numbers, in a comment, or below them if they hold no digit. What a
  * spreadsheet writes for a missing number may stand nowhere. */
 static fv_status skip_words(parser *p, const char *row, const char *fault, fv_error *e)
@@ -76,7 +110,7 @@ static fv_status skip_words(parser *p, const char *row, const char *fault, fv_er
         return fail_field(p, p->line, fault, e);
     if ((*row == '#' || *row == '%') && strchr(" \t", row[1]))
         return FV_OK;
-    if (p->rows == 0) {
+    if (p->rows == 0 && !has_spectrum(row)) {
         p->zero_line = *row == '0' && strchr(",; \t", row[1]) ? p->line : 0;
         p->title_line = p->line;
         p->title_fault = fault;
@@ -92,7 +126,11 @@ static fv_status take_row(parser *p, char *row, fv_error *e)
 {
     const size_t before = p->count;
     const char *fault;
-    fv_commas_to_points(row, p->decimal_comma);
+    if (!fv_commas_settle(row, p->decimal_comma))
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: in line %zu, a comma could mark decimals or thousands; save it with "
+                       "decimal points and no thousands separator",
+                       p->name, p->line);
     FV_TRY(push_fields(p, row, &fault, e));
     if (fault) {
         p->count = before;
@@ -104,10 +142,12 @@ static fv_status take_row(parser *p, char *row, fv_error *e)
     if (p->footer_line)
         return fv_fail(e, FV_ERR_DATA, "%s: line %zu has words among the numbers; correct it",
                        p->name, p->footer_line);
-    if (p->rows == 1 && p->columns == 1 && columns == 2) {
-        /* A lone number above index and value is a title, such as the 0 that pandas writes. */
+    if (p->rows == 1 && columns == p->columns + 1 &&
+        (columns == 2 || count_indices(p->values, p->columns, 1) == p->columns)) {
+        /* The titles that pandas writes above an index and values: 0, or 0, 1, 2 and so on. */
         p->zero_line = p->values[0] == 0 ? p->line - 1 : 0;
-        memmove(p->values, p->values + 1, --p->count * sizeof *p->values);
+        p->count = columns;
+        memmove(p->values, p->values + before, columns * sizeof *p->values);
         p->rows = 0;
     }
     if (p->rows > 0 && columns != p->columns)
@@ -115,32 +155,28 @@ static fv_status take_row(parser *p, char *row, fv_error *e)
                        "%s: line %zu has %zu numbers, but the rows above it have %zu; correct it",
                        p->name, p->line, columns, p->columns);
     p->columns = columns;
+    p->open_rows += strchr(",;", row[strlen(row) - 1]) != NULL;
     p->rows++;
     return FV_OK;
 }
 
 /* ---- Indices ---- */
 
-/* How many values, `stride` apart, count up by one from 0 or 1. */
-static size_t count_indices(const double *values, size_t count, size_t stride)
-{
-    const double first = values[0] == 1;
-    size_t i = 0;
-    while (i < count && values[i * stride] == first + (double)i)
-        i++;
-    return i;
-}
-
-static void drop_first_column(parser *p)
+/* The first or the last. */
+static void drop_column(parser *p, size_t column)
 {
     p->columns--;
     for (size_t row = 0; row < p->rows; row++)
-        memmove(p->values + row * p->columns, p->values + row * (p->columns + 1) + 1,
+        memmove(p->values + row * p->columns, p->values + row * (p->columns + 1) + (column == 0),
                 p->columns * sizeof *p->values);
 }
 
 static fv_status drop_indices(parser *p, fv_error *e)
 {
+    if (p->rows > 1 && p->columns == 1 && p->open_rows == p->rows &&
+        count_indices(p->values, p->rows, 1) == p->rows)
+        return fv_fail(e, FV_ERR_DATA, "%s: its rows have an index and no value; save it again",
+                       p->name);
     if (p->rows == 1 || p->columns == 1)
         return FV_OK;
     if (p->columns >= FV_MIN_SAMPLES && count_indices(p->values, p->columns, 1) == p->columns) {
@@ -153,7 +189,9 @@ static fv_status drop_indices(parser *p, fv_error *e)
         return fv_fail(e, FV_ERR_DATA, "%s: line %zu has no number for index 0; correct it",
                        p->name, p->zero_line);
     if (indices == p->rows && (p->columns == 2 || p->rows >= FV_MIN_SAMPLES))
-        drop_first_column(p);
+        drop_column(p, 0);
+    else if (p->columns == 2 && count_indices(p->values + 1, p->rows, 2) == p->rows)
+        drop_column(p, 1);
     else if (p->columns == 2)
         return fv_fail(e, FV_ERR_DATA,
                        "%s: the first of its two columns is no index, since row %zu of the numbers "

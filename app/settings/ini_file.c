@@ -27,6 +27,13 @@ static void copy_lower(char *out, size_t size, const char *text, size_t length)
     out[i] = '\0';
 }
 
+static fv_status fail_limit(const reader *r, int limit, const char *items)
+{
+    return fv_fail(r->e, FV_ERR_DATA,
+                   "%s: it is past the limit of %d %s; check that it is a settings file",
+                   r->ini->path, limit, items);
+}
+
 static bool is_title(const char *line)
 {
     char word[64];
@@ -44,7 +51,12 @@ static char *next_line(char *buffer, int size, void *user)
     char *line = r->status == FV_OK ? fv_text_next_line(&r->rest) : NULL;
     if (!line)
         return NULL;
-    r->line++;
+    if (++r->line > FV_MAX_INI_LINES) {
+        r->status = fail_limit(r, FV_MAX_INI_LINES, "lines");
+        return NULL;
+    }
+    for (char *at = line; (at = strstr(at, "\xC2\xA0"));) /* the no-break space of pasted text */
+        memset(at, ' ', 2);
     line = fv_text_trim(line);
     const bool silent = strchr(";#", *line) != NULL;
     if (!silent && !r->past_title && is_title(line)) {
@@ -63,9 +75,7 @@ static fv_status add_entry(reader *r, const char *section, const char *key)
 {
     fv_ini *ini = r->ini;
     if (ini->count == FV_MAX_INI_ENTRIES)
-        return fv_fail(r->e, FV_ERR_DATA,
-                       "%s: it is past the limit of %d keys; check that it is a settings file",
-                       ini->path, FV_MAX_INI_ENTRIES);
+        return fail_limit(r, FV_MAX_INI_ENTRIES, "keys");
     fv_ini_entry *entry = &ini->entries[ini->count++];
     *entry = (fv_ini_entry){.line = r->line};
     copy_lower(entry->section, sizeof entry->section, section, strlen(section));

@@ -5,6 +5,7 @@
 #include "core/platform.h"
 
 #define FV_MAX_INI_ENTRIES 4096
+#define FV_MAX_INI_LINES 262144
 
 typedef struct fv_ini_entry {
     char section[64], key[64]; /* in lower case */
