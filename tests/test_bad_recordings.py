@@ -176,6 +176,12 @@ def test_headers_that_are_wrong_or_past_the_limits(refusal, tmp_path, case):
     assert HEADERS[case][1] in refusal("a.npy")
 
 
+def test_text_past_the_limits(refusal, fv, tmp_path):
+    (tmp_path / "a.txt").write_text("1\n" * 1_100_000)
+    assert "at line 1048577 it is far past the limit of 65536" in refusal("a.txt")
+    assert "262144 lines" in fv("info", "a.txt", "--settings", "a.txt", status=1).stderr
+
+
 def test_tiff_past_the_limits(refusal):
     tifffile.imwrite("a.tif", VOLUME[0], metadata=None)
     with tifffile.TiffFile("a.tif", mode="r+") as file:

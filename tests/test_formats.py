@@ -231,6 +231,9 @@ def test_text(same):
     same("line.txt", array=LINE)
     np.savetxt("frame.csv", VOLUME[0], "%d", ";")
     same("frame.csv", array=VOLUME[0])
+    titles = "," + ",".join(map(str, range(SAMPLES)))  # as pandas writes a table
+    np.savetxt("table.csv", np.c_[range(LINES), VOLUME[0]], "%d", ",", header=titles, comments="")
+    same("table.csv", array=VOLUME[0])
 
 
 def test_samples_that_look_like_text(same):

@@ -154,6 +154,7 @@ NO_SPECTRA = {
     "noise": (RANDOM.normal(2000, 50, 1 << 19).astype("u2"), "likeliest candidates: --samples"),
     "random walk": (np.cumsum(RANDOM.normal(size=1 << 18), dtype="f4"), "too weak"),
     "prose": (b"The same few words again. " * 9999, "text"),
+    "one line": (VOLUME[0, 0], "likeliest candidates: --samples 1000 --type u16;"),
     "three bytes": (b"\1\2\3", "guess"),
 }
 

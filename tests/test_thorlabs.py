@@ -81,6 +81,13 @@ def test_regions_with_lines_between(got, want):
     assert_array_equal(got(thorimage_members(frames, entries)), want())
 
 
+def test_says_that_a_second_scan_region_is_left_out(fv, tmp_path):
+    more = {"ScanRegionStart1": 13, "ScanRegionEnd1": 23}
+    entries = [data_file(n, scan=(3, 13), **more) for n in range(FRAMES)]
+    save_zip(tmp_path / "a.oct", thorimage_members(entries=entries))
+    assert "only the first is read" in fv("info", "a.oct").stderr
+
+
 @pytest.mark.parametrize("apo", [(0, BACKGROUND_LINES), None])
 def test_first_member_is_the_background_of_all(got, want, apo):
     entries = [data_file(0, BACKGROUND_LINES, apo, None)]

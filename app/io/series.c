@@ -195,8 +195,8 @@ static fv_status build(series *s, const fv_paths *files, const fv_settings *sett
         FV_TRY(fv_settings_merge(s->settings, v->model->known, e));
     FV_TRY(fv_settings_merge(s->settings, settings, e));
     FV_TRY(survey_parts(s, files, v, frames, e));
-    fv_settings_on_notice(s->settings, NULL,
-                          NULL); /* opening a part again has nothing new to say */
+    /* Opening a part again has nothing new to say. */
+    fv_settings_on_notice(s->settings, NULL, NULL);
     return FV_OK;
 }
 

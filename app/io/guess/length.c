@@ -207,5 +207,7 @@ fv_status fv_guess_length(const fv_stream *s, int64_t lines, int64_t believed, f
     v->whole = total % lines ? total : total / lines;
     const fv_status status = judge_windows(v, s, believed, out, e);
     free(v);
+    if (!out->sure && total < LONG_LINE && lines == 1) /* one line has nothing to repeat */
+        *out = (fv_length_guess){{total, out->choices[0], out->choices[1]}};
     return status;
 }

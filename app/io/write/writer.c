@@ -1,12 +1,11 @@
 /* What all formats share: the files appear together or not at all, and none is an input. */
+#include "io/paths.h"
 #include "io/write/format.h"
 #include "settings/file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define SETTINGS_ENDING ".settings.ini"
 
 static fv_status pick_format(fv_writer *w, fv_error *e)
 {
@@ -44,7 +43,7 @@ fv_status fv_writer_add_file(fv_writer *w, const char *path, fv_draft **out, fv_
 
 static void name_settings(const fv_writer *w, char path[FV_PATH_MAX])
 {
-    snprintf(path, FV_PATH_MAX, "%s" SETTINGS_ENDING, w->path);
+    snprintf(path, FV_PATH_MAX, "%s" FV_EXPORT_RECORD_ENDING, w->path);
 }
 
 /* An export that is repeated from its own settings file leaves that file alone, which is right

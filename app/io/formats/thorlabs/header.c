@@ -94,6 +94,7 @@ static void take_attribute(parser *p, const char *name, const char *text)
     };
     if (fv_name_compare(name, "Type") == 0)
         entry->real = fv_name_starts(text + strspn(text, BLANKS), "Real");
+    p->header->more_regions |= fv_name_compare(name, "ScanRegionStart1") == 0;
     for (size_t i = 0; i < FV_COUNT(counts); i++) {
         if (fv_name_compare(name, counts[i].name) != 0)
             continue;

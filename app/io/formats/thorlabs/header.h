@@ -19,6 +19,7 @@ typedef struct fv_thorlabs_header {
     fv_thorlabs_entry *entries; /* for the caller to free, whatever the status */
     size_t count;
     bool is_signed;
+    bool more_regions; /* some member has a second scan region */
     double wavelength_nm, electrons_per_count;
     double pixels[3], size_mm[3];
     double repeats, average_spectra, average_lines;

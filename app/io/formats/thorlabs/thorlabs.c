@@ -1,7 +1,6 @@
 /* Thorlabs ThorImage .oct: which lines of which members make each frame. */
 #include "io/formats/array.h"
-#include "io/formats/thorlabs/header.h"
-#include "io/formats/thorlabs/members.h"
+#include "io/formats/thorlabs/facts.h"
 #include "settings/settings.h"
 
 #include <inttypes.h>
@@ -192,8 +191,7 @@ static fv_status list_entries(thorlabs *t, const fv_thorlabs_header *h, fv_error
     return t->model.lines ? FV_OK : fail_no_spectra(t, e);
 }
 
-/* Pairs entries and members. A member that the header does not list is taken to be like the rest.
- */
+/* Pairs entries and members. A member that the header does not list is like the rest. */
 static fv_status list_parts(thorlabs *t, const fv_thorlabs_header *h, fv_error *e)
 {
     size_t members = 0, found = 0;
@@ -289,68 +287,13 @@ static fv_status read_header(thorlabs *t, fv_thorlabs_header *out, fv_error *e)
     return status;
 }
 
-/* Sets the chirp, or the background in counts, from a member of one f32 for each sample. */
-static fv_status know_member(const fv_probe *p, thorlabs *t, const char *name, const char *key,
-                             double scale, fv_settings *known, fv_error *e)
-{
-    fv_member *member = fv_members_find(t->members, name);
-    const size_t count = (size_t)t->model.samples, bytes = count * sizeof(float);
-    if (!member || member->bytes != (int64_t)bytes || !(scale > 0 && scale < 1e30)) {
-        if (!p->request.follower && (member || strcmp(key, "chirp") == 0))
-            fv_notice(p->settings, "%s: %s %s, so it is not used; give --%s", t->path, name,
-                      !member                           ? "is missing"
-                      : member->bytes != (int64_t)bytes ? "has not one value for each sample"
-                                                        : "lacks BinaryToElectronCountScaling",
-                      key);
-        return FV_OK;
-    }
-    float *values = malloc(bytes);
-    if (!values)
-        return fv_fail_memory(e);
-    fv_status status = fv_members_read(t->members, member, 0, values, bytes, e);
-    if (status == FV_OK)
-        status = strcmp(key, "chirp") == 0 ? fv_know_chirp(p, known, values, count, e)
-                                           : fv_know_curve(p, known, key, values, count, scale, e);
-    free(values);
-    return status;
-}
-
-static fv_status know_curves(const fv_probe *p, thorlabs *t, const fv_thorlabs_header *h,
-                             fv_settings *known, fv_error *e)
-{
-    FV_TRY(know_member(p, t, "Chirp.data", "chirp", 1, known, e));
-    if (t->background_lines > 0)
-        return FV_OK;
-    return know_member(p, t, "ApodizationSpectrum.data", "background", 1 / h->electrons_per_count,
-                       known, e);
-}
-
-static fv_status know_numbers(const fv_thorlabs_header *h, fv_settings *known, fv_error *e)
-{
-    /* The header's pixels are those of ThorImage's picture, after the averaging. */
-    const double averaged = (h->average_spectra > 1 ? h->average_spectra : 1) *
-                            (h->average_lines > 1 ? h->average_lines : 1);
-    const struct {
-        const char *key;
-        double value;
-    } numbers[] = {
-        {"center-wavelength", h->wavelength_nm},
-        {"depth-step", 1e3 * h->size_mm[0] / h->pixels[0]},
-        {"line-step", 1e3 * h->size_mm[1] / h->pixels[1] / averaged},
-        {"frame-step", 1e3 * h->size_mm[2] / h->pixels[2]},
-        {"repeats", h->repeats > 1 ? h->repeats : 0},
-        {"average-spectra", h->average_spectra > 1 ? h->average_spectra : 0},
-        {"average-lines", h->average_lines > 1 ? h->average_lines : 0},
-    };
-    for (size_t i = 0; i < FV_COUNT(numbers); i++)
-        FV_TRY(fv_know_number(known, numbers[i].key, numbers[i].value, e));
-    return FV_OK;
-}
-
 static fv_status describe(const fv_probe *p, thorlabs *t, const fv_thorlabs_header *h,
                           fv_array *array, fv_settings *known, fv_error *e)
 {
     FV_TRY(list_parts(t, h, e));
+    if (h->more_regions && !p->request.follower)
+        fv_notice(p->settings, "%s: its frames have several scan regions; only the first is read",
+                  t->path);
     const char *kind = t->model.real ? "f" : h->is_signed ? "i" : "u";
     t->element = (fv_element){*kind, (size_t)t->model.sample_bytes};
     fv_layout *layout = &array->layout;
@@ -362,10 +305,8 @@ static fv_status describe(const fv_probe *p, thorlabs *t, const fv_thorlabs_head
     layout->background_lines = t->background_lines;
     const int64_t frames = count_frames(p, t, array);
     array->lines = frames * (layout->background_lines + layout->lines);
-    if (fv_layout_override(*layout, p->settings).values == layout->values &&
-        layout->values >= FV_MIN_SAMPLES && layout->values <= FV_MAX_SAMPLES)
-        FV_TRY(know_curves(p, t, h, known, e));
-    return know_numbers(h, known, e);
+    FV_TRY(fv_thorlabs_know_curves(p, t->members, h, layout, known, e));
+    return fv_thorlabs_know_numbers(h, known, e);
 }
 
 fv_status fv_thorlabs_open(fv_probe *p, fv_source *out, fv_error *e)
