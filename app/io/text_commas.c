@@ -132,7 +132,7 @@ bool fv_commas_settle(char *row, bool decimal)
         }
         const bool inside = c == ',' && is_digit(before) && is_digit(at[1]);
         if (!inside || at >= grouped_end)
-            *to++ = inside && (decimal || quoted) ? '.' : c;
+            *to++ = (char)(inside && (decimal || quoted) ? '.' : c);
         before = c;
     }
     *to = '\0';
