@@ -10,7 +10,7 @@
 
 #define FEWEST_SAMPLES 128
 #define LEAST_FALL 0.001   /* of the loss, for a result to differ from what was given */
-#define MOST_UNCERTAINTY 5 /* samples, for a curve that the data fixes */
+#define MOST_UNCERTAINTY 8 /* samples, for a curve that the data fixes */
 #define FOLDED_SHARE 0.1
 #define FOLDING_D2 240.0
 #define CLEARLY 1.1

@@ -23,7 +23,7 @@ static fv_guess moved(fv_guess g, const fv_matrix *steps, int axis, double count
     return g;
 }
 
-fv_guess fv_descent_probe(const fv_descent *d, int axis, double steps)
+static fv_guess probe(const fv_descent *d, int axis, double steps)
 {
     return moved(d->best, &d->steps, axis, steps);
 }
@@ -43,10 +43,10 @@ static fv_status differentiate(fv_objective *o, const fv_descent *d, double *slo
     fv_guess probes[FV_PARAMETERS * (FV_PARAMETERS + 3) / 2];
     fv_guess *ahead = probes, *behind = probes + n, *pair = probes + 2 * n;
     for (int i = 0; i < n; i++) {
-        ahead[i] = fv_descent_probe(d, i, 1);
-        behind[i] = fv_descent_probe(d, i, -1);
+        ahead[i] = probe(d, i, 1);
+        behind[i] = probe(d, i, -1);
         for (int j = 0; j < i; j++)
-            *pair++ = moved(fv_descent_probe(d, i, 0.7), &d->steps, j, 0.7);
+            *pair++ = moved(probe(d, i, 0.7), &d->steps, j, 0.7);
     }
     const int count = (int)(pair - probes);
     FV_TRY(fv_objective_rate(o, probes, count, e));

@@ -21,6 +21,4 @@ fv_status fv_descent_begin(fv_objective *o, const fv_guess *start, int parameter
 /* Stops after `rounds`, or when probes that aim at `finest` find nothing lower. */
 fv_status fv_descent_run(fv_objective *o, fv_descent *d, int rounds, double finest, fv_error *e);
 
-fv_guess fv_descent_probe(const fv_descent *d, int axis, double steps);
-
 #endif

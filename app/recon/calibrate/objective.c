@@ -4,12 +4,9 @@
 
 #include <stdlib.h>
 
-/* An instrument at one of these sizes has PRIOR more loss. That is too little to move a minimum
- * that the data fixes, and enough to pick the plainest point of a level valley. */
+/* An unusual instrument has about this much more loss. That is too little to move a minimum that
+ * the data fixes, and enough to pick the plainest point of a level valley. */
 #define PRIOR 0.002
-static const double usual_bend[FV_BEND_TERMS] = {0.3, 0.12, 0.06, 0.04, 0.03};
-#define USUAL_D2 600
-#define USUAL_D3 150
 #define LEAST_SLOPE 0.2 /* of the wavenumber, anywhere along the line */
 
 static double u_of(const fv_fringes *f, double sample)
@@ -149,19 +146,28 @@ static fv_trial trial_of(const fv_objective *o, const fv_guess *g)
     return t;
 }
 
+/* Pixels at even steps of wavelength have the bends b, b^2, b^3 and so on, and the cubic phase of
+ * glass is a small part of its quadratic phase. */
+static double unusualness(const fv_fringes *f, const fv_guess *g)
+{
+    const double bend = g->x[FV_BEND_2];
+    double d[2];
+    local_dispersion(f, g, d);
+    double sum = pow(d[0] / 600, 2) + pow(d[1] / (30 + 0.2 * fabs(d[0])), 2) + pow(bend / 0.4, 2);
+    for (int i = FV_BEND_3; i < FV_PARAMETERS; i++)
+        sum += pow((g->x[i] - pow(bend, i - 1)) / (0.03 + bend * bend), 2);
+    return log1p(sum);
+}
+
 static double penalty_of(const fv_fringes *f, const fv_guess *g)
 {
     enum { PIECES = 32 };
-    double d[2], least = LEAST_SLOPE;
-    local_dispersion(f, g, d);
-    double unusual = pow(d[0] / USUAL_D2, 2) + pow(d[1] / USUAL_D3, 2);
-    for (int i = 0; i < FV_BEND_TERMS; i++)
-        unusual += pow(g->x[FV_BEND_2 + i] / usual_bend[i], 2);
+    double least = LEAST_SLOPE;
     for (int i = 0; i < PIECES; i++) {
         const double u = u_of(f, 0) + 2.0 * i / PIECES;
         least = fmin(least, (k_of(g, u + 2.0 / PIECES) - k_of(g, u)) * PIECES / 2);
     }
-    return PRIOR * unusual + 10 * pow(LEAST_SLOPE - least, 2);
+    return PRIOR * unusualness(f, g) + 10 * pow(LEAST_SLOPE - least, 2);
 }
 
 fv_status fv_objective_rate(fv_objective *o, fv_guess *guesses, int count, fv_error *e)

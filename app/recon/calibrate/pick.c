@@ -12,8 +12,8 @@ enum {
     FEWEST_FOR_A_MEAN = 8,
     MOST_FRAMES = 64,
     SURVEY_SAMPLES = 1 << 22, /* in the lines whose energy is measured */
-    PICKED_SAMPLES = 1 << 19,
-    MOST_PICKED = 512,
+    PICKED_SAMPLES = 1 << 20,
+    MOST_PICKED = 1024,
     FEWEST_PICKED = 64 /* unless there are fewer */
 };
 
@@ -198,11 +198,11 @@ fv_status fv_pick_lines(const fv_plan *plan, const void *raw, int64_t frames, bo
                         fv_picked *out, fv_error *e)
 {
     const size_t samples = (size_t)plan->shape.samples;
-    *out = (fv_picked){.samples = (int)samples};
+    *out = (fv_picked){.samples = (int)samples, .still = keep_still};
     survey s = {plan, raw, frames, fv_frames_to_pick(&plan->shape, frames), (int)samples};
     const int wanted =
         (int)clamp((int64_t)s.frames * plan->shape.lines, 1,
-                   clamp(SURVEY_SAMPLES / s.samples, MOST_PICKED, 4 * (int64_t)MOST_PICKED));
+                   clamp(SURVEY_SAMPLES / s.samples, MOST_PICKED / 2, 2 * (int64_t)MOST_PICKED));
     s.backgrounds = calloc((size_t)(s.frames + 1) * samples, sizeof *s.backgrounds);
     s.line = calloc(samples, sizeof *s.line);
     s.fast = calloc(samples, sizeof *s.fast);

@@ -17,6 +17,8 @@
 #define COARSE 0.004 /* second differences at which descents end */
 #define FINE 0.001
 #define CLEAR_RISE 0.005   /* of the loss */
+#define LINE_CHANCE 0.06 /* the rise that one line's noise can feign */
+#define PUSH_SAMPLES 8
 #define WORTH_A_TERM 0.004 /* the fall in loss for which the curve gets more terms */
 
 enum {
@@ -98,27 +100,24 @@ static fv_status settle(fv_objective *o, const fv_guess *start, int parameters, 
     return fv_descent_run(o, d, 14, FINE, e);
 }
 
-/* The furthest that any sample of the curve moves on the ellipsoid where the loss has risen
- * clearly. Each axis is probed at that distance, as the valley need not be a parabola. */
-static fv_status find_uncertainty(fv_objective *o, const fv_descent *d, double *samples,
-                                  fv_error *e)
+/* Pushes the curve aside, by each of its two first terms and both ways, and lets the dispersion
+ * make up for it. From the least rise in loss, a parabola gives the push for a clear rise. */
+static fv_status find_uncertainty(fv_objective *o, const fv_guess *best, double *samples, fv_error *e)
 {
-    enum { PLACES = 16 };
-    double squares[PLACES] = {0};
-    for (int axis = 0; axis < d->steps.order; axis++) {
-        double reach = sqrt(2 * CLEAR_RISE / fmax(d->curvatures[axis], FINE / 10));
-        fv_guess ends[2] = {fv_descent_probe(d, axis, reach), fv_descent_probe(d, axis, -reach)};
-        FV_TRY(fv_objective_rate(o, ends, 2, e));
-        const double rise = (ends[0].loss + ends[1].loss) / 2 - d->best.loss;
-        const double shortfall = CLEAR_RISE / fmax(rise, CLEAR_RISE / 100);
-        for (int i = 0; i < PLACES; i++) {
-            const double sample = (o->fringes->samples - 1) * (i + 0.5) / PLACES;
-            const double move = fv_guess_chirp(o->fringes, &ends[0], sample) -
-                                fv_guess_chirp(o->fringes, &ends[1], sample);
-            squares[i] += shortfall * move * move / 4;
-        }
+    const double clear = fmax(CLEAR_RISE, LINE_CHANCE / sqrt(o->fringes->independent));
+    const double push = fmin(PUSH_SAMPLES, o->fringes->samples / 32.0);
+    double least = INFINITY;
+    for (int way = 0; way < 4; way++) {
+        /* Between the ends of a line, u^2 strays from straight by 1, and u^3 by 0.385. */
+        fv_guess pushed = *best;
+        pushed.x[FV_BEND_2 + way / 2] +=
+            (way % 2 ? -2 : 2) * push / o->fringes->samples / (way / 2 ? 0.385 : 1);
+        fv_descent d;
+        FV_TRY(fv_descent_begin(o, &pushed, FV_BEND_2, &d, e));
+        FV_TRY(fv_descent_run(o, &d, 5, COARSE, e));
+        least = fmin(least, d.best.loss - best->loss);
     }
-    *samples = sqrt(fv_quantile(squares, PLACES, 1));
+    *samples = push * sqrt(clear / fmax(least, clear / 25));
     return FV_OK;
 }
 
@@ -148,7 +147,7 @@ static fv_status finish(fv_objective *o, bool curve, const beam *b, fv_found *ou
     if (!curve)
         return FV_OK;
     o->done++;
-    FV_TRY(find_uncertainty(o, &best, &out->uncertainty_samples, e));
+    FV_TRY(find_uncertainty(o, &best.best, &out->uncertainty_samples, e));
     return add_terms(o, &out->guess, e);
 }
 
