@@ -9,7 +9,7 @@
 
 /* The spread counts a bin's power up to the knee and its amplitude above. A knee just over the
  * noise lets weak layers count, and keeps the noise from deciding. */
-#define KNEE_OVER_NOISE 3
+#define KNEE_OVER_NOISE 1
 #define LOWEST_KNEE 1e-3          /* of the mean power, for data without noise */
 #define QUARTILE_OF_NOISE 0.28768 /* ln(4/3) of its mean, as its power is exponential */
 
