@@ -50,10 +50,10 @@ static fv_status from_mirrors(const cli_args *args, fv_recording *const recordin
     FV_TRY(fv_calibrate_mirrors(&mirrors, &o->settings, &r, e));
     json_t *each = json_array();
     for (size_t i = 0; i < args->file_count; i++)
-        json_array_append_new(each,
-                              json_pack("{so sf sf sf}", "file", cli_json_text(args->files[i]),
-                                        "depth_px", r.depth[i], "width_before_px",
-                                        r.width_before[i], "width_after_px", r.width_after[i]));
+        json_array_append_new(each, json_pack("{so sf so sf}", "file",
+                                              cli_json_text(args->files[i]), "depth_px", r.depth[i],
+                                              "width_before_px", cli_json_real(r.width_before[i]),
+                                              "width_after_px", r.width_after[i]));
     o->json = describe(r.verdict, r.summary, r.dispersion, r.bend_samples, o);
     json_object_update_new(o->json,
                            json_pack("{ss? so? so}", "sides", sides[r.sides], "depth_step_um",

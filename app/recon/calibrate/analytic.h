@@ -9,8 +9,8 @@
 fv_status fv_analytic_lines(fv_fourier *fourier, const float *lines, int samples, int count,
                             float complex *out, fv_error *e);
 
-/* The unwrapped phase that `count` such lines share. It starts at the first line's own. */
-void fv_unwrapped_phase(const float complex *lines, int samples, int count, double *phase);
+/* Of one such line. */
+void fv_unwrapped_phase(const float complex *line, int samples, double *phase);
 
 /* Whether one such line has a frequency that changes slowly, as noise has not. */
 bool fv_is_steady(const float complex *line, int samples);

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 
 #define FEWEST_SAMPLES 128
-#define LEAST_FALL 0.001   /* of the loss, for a result to differ from what was given */
-#define MOST_UNCERTAINTY 8 /* samples, for a curve that the data fixes */
+#define LEAST_FALL 0.001 /* of the loss, for a result to differ from what was given */
 #define FOLDED_SHARE 0.1
 #define FOLDING_D2 240.0
 #define CLEARLY 1.1
@@ -70,8 +69,7 @@ static fv_status adopt(const task *t, const fv_fringes *f, solution *s, fv_error
     if (!chirp)
         return fv_fail_memory(e);
     for (int i = 1; i < f->samples; i++)
-        chirp[i] =
-            fmax(round(fv_guess_chirp(f, &s->found.guess, i) * 1e5) / 1e5, chirp[i - 1] + 1e-5);
+        chirp[i] = fv_guess_chirp(f, &s->found.guess, i);
     fv_guess_dispersion(f, &s->found.guess, dispersion);
     const fv_status status =
         fv_settings_calibrated(t->plan->settings, t->report->fitted_resampling ? chirp : NULL,
@@ -142,7 +140,7 @@ static void give_verdict(const fv_picked *picked, const solution *s, fv_calibrat
     r->sharpness_after = j->after;
     r->uncertainty_samples = s->found.uncertainty_samples;
     r->verdict =
-        r->uncertainty_samples <= MOST_UNCERTAINTY ? FV_VERDICT_CALIBRATED : FV_VERDICT_AMBIGUOUS;
+        r->uncertainty_samples <= FV_SURE_SAMPLES ? FV_VERDICT_CALIBRATED : FV_VERDICT_AMBIGUOUS;
 }
 
 static fv_status fit_and_judge(task *t, const fv_picked *picked, fv_error *e)
@@ -186,46 +184,46 @@ static fv_status run(task *t, fv_error *e)
     return FV_OK;
 }
 
-#define SAY(r, ...) fv_append((r)->summary, sizeof(r)->summary, __VA_ARGS__)
-
 static void explain_no_signal(fv_calibration *r, const fv_plan *plan)
 {
-    SAY(r, "Nothing changed: ");
+    FV_SAY(r, "Nothing changed: ");
     if (plan->shape.samples < FEWEST_SAMPLES) {
-        SAY(r, "a line has %d samples, and calibration needs %d.", plan->shape.samples,
-            FEWEST_SAMPLES);
+        FV_SAY(r, "a line has %d samples, and calibration needs %d.", plan->shape.samples,
+               FEWEST_SAMPLES);
         return;
     }
     if (r->fitted_lines)
-        SAY(r,
+        FV_SAY(
+            r,
             "the lines hold only noise, or no structure that comes into focus (sharpness %#.3g).",
             r->sharpness_before);
     else
-        SAY(r, "no line has a signal: each is saturated, empty, not finite or all background.");
-    SAY(r, " Scan a sample with a clear surface or layers.");
+        FV_SAY(r, "no line has a signal: each is saturated, empty, not finite or all background.");
+    FV_SAY(r, " Scan a sample with a clear surface or layers.");
     if (plan->background == FV_BACKGROUND_MEAN)
-        SAY(r, " For a still mirror, use --background rolling or calibrate --mirror.");
+        FV_SAY(r, " For a still mirror, use --background rolling or calibrate --mirror.");
 }
 
 static void explain(fv_calibration *r)
 {
     if (r->verdict == FV_VERDICT_KEPT)
-        SAY(r, "Nothing changed: no %s is sharper than the given one. Sharpness %#.3g",
-            r->fitted_resampling ? "calibration" : "dispersion", r->sharpness_before);
+        FV_SAY(r, "Nothing changed: no %s is sharper than the given one. Sharpness %#.3g",
+               r->fitted_resampling ? "calibration" : "dispersion", r->sharpness_before);
     else
-        SAY(r, "Sharpness %#.3g before, %#.3g after", r->sharpness_before, r->sharpness_after);
+        FV_SAY(r, "Sharpness %#.3g before, %#.3g after", r->sharpness_before, r->sharpness_after);
     if (r->judged_lines)
-        SAY(r, ", on %d line%s left out of the fit.", r->judged_lines,
-            r->judged_lines > 1 ? "s" : "");
+        FV_SAY(r, ", on %d line%s left out of the fit.", r->judged_lines,
+               r->judged_lines > 1 ? "s" : "");
     else
-        SAY(r, ", on the fitted line, as there is no other.");
-    SAY(r, " Dispersion %.1f,%.1f rad", r->dispersion[0], r->dispersion[1]);
+        FV_SAY(r, ", on the fitted line, as there is no other.");
+    FV_SAY(r, " Dispersion %.1f,%.1f rad", r->dispersion[0], r->dispersion[1]);
     if (r->fitted_resampling)
-        SAY(r, "; the resampling is %.1f samples off straight.", r->bend_samples);
+        FV_SAY(r, "; the resampling is %.1f samples off straight.", r->bend_samples);
     else
-        SAY(r, "; the given resampling is kept (--resample none fits it too).");
+        FV_SAY(r, "; the given resampling is kept (--resample none fits it too).");
     if (r->verdict == FV_VERDICT_AMBIGUOUS)
-        SAY(r,
+        FV_SAY(
+            r,
             " The data cannot tell resampling from dispersion: the curve could be off by "
             "%.0f samples or more, so other depths may be blurred. Use a sample with sharp layers "
             "at several "

@@ -114,7 +114,7 @@ fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, do
     const size_t n = (size_t)picked->samples, count = (size_t)picked->fitted;
     *out = (fv_fringes){.samples = picked->samples,
                         .count = picked->fitted,
-.independent = picked->still ? 1 : picked->fitted,
+                        .independent = picked->still ? 1 : picked->fitted,
                         .lines = calloc(count * FV_UPSAMPLING * n, sizeof *out->lines),
                         .weights = calloc(count, sizeof *out->weights),
                         .envelope = calloc(n, sizeof *out->envelope)};

@@ -8,7 +8,7 @@
 
 typedef struct fv_fringes {
     int samples, count;
-    int independent; /* of the lines; still ones are all alike */
+    int independent;            /* of the lines; still ones are all alike */
     float complex *lines;       /* as trial.h describes, scaled so that noise is well below 1 */
     double *weights;            /* of each line's spread, so that all count alike */
     double *envelope;           /* the fringes' power at each sample */

@@ -51,7 +51,7 @@ static double read_clock(const resampler *r, int line)
     const float complex *clock = r->analytic + (size_t)line * (size_t)r->samples;
     if (!fv_is_steady(clock, r->samples))
         return 0;
-    fv_unwrapped_phase(clock, r->samples, 1, r->phase);
+    fv_unwrapped_phase(clock, r->samples, r->phase);
     const double span = r->phase[r->samples - 1] - r->phase[0];
     return span >= 2 * FV_PI * FEWEST_PERIODS ? span : 0;
 }

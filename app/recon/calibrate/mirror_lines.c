@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_FRAMES = 64, MOST_LINES = 256, FEWEST_SAMPLES = 64 };
 
@@ -73,4 +74,11 @@ fv_status fv_mirror_lines_read(fv_recording *r, fv_mirror_lines *out, fv_error *
     const fv_status status = read_lines(r, p, out, e);
     fv_plan_destroy(p);
     return status;
+}
+
+const char *fv_mirror_lines_remedy(const fv_mirror_lines *m)
+{
+    return strcmp(m->background, "mean") == 0
+               ? "the mean background erases a still mirror, so leave it out"
+               : "record one mirror, well away from zero delay, and check the background";
 }

@@ -15,6 +15,9 @@ typedef struct fv_mirror_lines {
 /* The caller frees out->lines, whatever the status. */
 fv_status fv_mirror_lines_read(fv_recording *r, fv_mirror_lines *out, fv_error *e);
 
+/* What to tell a user whose lines show no mirror. */
+const char *fv_mirror_lines_remedy(const fv_mirror_lines *m);
+
 /* Fails, naming the recording, if no line has a peak. */
 fv_status fv_mirror_lines_measure(const fv_mirror_lines *m, const fv_settings *settings,
                                   fv_psfs *out, fv_error *e);

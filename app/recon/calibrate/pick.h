@@ -11,7 +11,7 @@ typedef struct fv_picked {
     int samples;
     int count, fitted, judged;
     float *lines;
-    bool still; /* what all lines share is kept */
+    bool still;         /* what all lines share is kept */
     double still_ratio; /* the energy that all lines share, over that which varies */
 } fv_picked;
 

@@ -163,10 +163,7 @@ static fv_status group_by_depth(const meter *t, fv_psfs *out, fv_error *e)
     if (!t->count)
         return fv_fail(e, FV_ERR_DATA,
                        "%s: no peak deeper than bin %.0f stands %d dB above the noise; %s", m->name,
-                       m->slowest, LEAST_SNR_DB,
-                       strcmp(m->background, "mean") == 0
-                           ? "the mean background erases a still mirror, so leave it out"
-                           : "record a mirror, and check the background");
+                       m->slowest, LEAST_SNR_DB, fv_mirror_lines_remedy(m));
     qsort(t->peaks, (size_t)t->count, sizeof *t->peaks, by_depth);
     out->background = m->background;
     out->count = 0;

@@ -7,12 +7,31 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define CHIRP_STEPS 1e5 /* in a sample */
 
 const char *fv_verdict_name(fv_verdict verdict)
 {
     static const char *const names[] = {"calibrated", "ambiguous", "kept", "no-signal"};
     return (size_t)verdict < FV_COUNT(names) ? names[verdict] : "";
+}
+
+/* Rounded, so that a settings file is short, and still rising. */
+static fv_status set_chirp(fv_settings *s, const double *chirp, int samples, fv_error *e)
+{
+    double *rounded = calloc((size_t)samples, sizeof *rounded), steps = -1;
+    if (!rounded)
+        return fv_fail_memory(e);
+    for (int i = 0; i < samples; i++) {
+        steps = fmax(round(chirp[i] * CHIRP_STEPS), steps + 1);
+        rounded[i] = steps / CHIRP_STEPS;
+    }
+    const fv_status status =
+        fv_settings_set_named_curve(s, "chirp", "the calibration", rounded, (size_t)samples, e);
+    free(rounded);
+    return status;
 }
 
 static fv_status set_result(fv_settings *s, const double *chirp, int samples,
@@ -27,7 +46,7 @@ static fv_status set_result(fv_settings *s, const double *chirp, int samples,
     for (size_t i = 0; i < fv_option_count(); i++)
         if (fv_option_resamples(fv_option_at(i)))
             fv_settings_unset(s, fv_option_at(i)->key);
-    return fv_settings_set_named_curve(s, "chirp", "the calibration", chirp, (size_t)samples, e);
+    return set_chirp(s, chirp, samples, e);
 }
 
 fv_status fv_settings_calibrated(const fv_settings *given, const double *chirp, int samples,

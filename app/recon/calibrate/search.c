@@ -16,7 +16,7 @@
 #define MOST_BEND 0.36
 #define COARSE 0.004 /* second differences at which descents end */
 #define FINE 0.001
-#define CLEAR_RISE 0.005   /* of the loss */
+#define CLEAR_RISE 0.005 /* of the loss */
 #define LINE_CHANCE 0.06 /* the rise that one line's noise can feign */
 #define PUSH_SAMPLES 8
 #define WORTH_A_TERM 0.004 /* the fall in loss for which the curve gets more terms */
@@ -102,7 +102,8 @@ static fv_status settle(fv_objective *o, const fv_guess *start, int parameters, 
 
 /* Pushes the curve aside, by each of its two first terms and both ways, and lets the dispersion
  * make up for it. From the least rise in loss, a parabola gives the push for a clear rise. */
-static fv_status find_uncertainty(fv_objective *o, const fv_guess *best, double *samples, fv_error *e)
+static fv_status find_uncertainty(fv_objective *o, const fv_guess *best, double *samples,
+                                  fv_error *e)
 {
     const double clear = fmax(CLEAR_RISE, LINE_CHANCE / sqrt(o->fringes->independent));
     const double push = fmin(PUSH_SAMPLES, o->fringes->samples / 32.0);
