@@ -17,7 +17,9 @@
 #define MIRROR_COUNTS 300
 #define PIGMENT_COUNTS 30 /* the fringe of one of its depths, at 1024 samples */
 #define NOISE_COUNTS 3.5F
-#define TISSUE_OVERLAP 0.7F /* the correlation of the speckle in neighbouring lines */
+/* The correlation of the speckle in neighbouring lines. The tissue's is then blurred once more by
+ * the same amount, which makes it 0.85 and keeps it short, as a beam's is. */
+#define TISSUE_OVERLAP 0.56F
 #define BLOOD_OVERLAP 0.95F
 
 enum { TISSUE_DRAW, BLOOD_DRAW, NOISE_DRAW, MOTION_DRAW };
@@ -50,6 +52,7 @@ typedef struct scan {
     fv_crossing *crossings; /* the arteries' for each line, then the veins' */
     fv_column column;
     complex_f *tissue, *blood; /* the speckle, which drifts from line to line */
+    complex_f *blurred;        /* the tissue's */
     complex_f *field, *carrier;
     float *still; /* the part of the spectrum that is the same in each line */
     uint64_t tissue_random, blood_random, noise_random;
@@ -161,6 +164,7 @@ static void scan_end(scan *c)
     free(c->column.labels);
     free(c->tissue);
     free(c->blood);
+    free(c->blurred);
     free(c->field);
     free(c->carrier);
     free(c->still);
@@ -174,11 +178,12 @@ static fv_status scan_begin(const fv_simulation *s, int64_t place, scan *c, fv_e
                 .column = {s->depth, calloc(depth, sizeof(float)), calloc(depth, 1)},
                 .tissue = calloc(depth, sizeof *c->tissue),
                 .blood = calloc(depth, sizeof *c->blood),
+                .blurred = calloc(depth, sizeof *c->blurred),
                 .field = calloc((size_t)s->size, sizeof *c->field),
                 .carrier = calloc(samples, sizeof *c->carrier),
                 .still = calloc(samples, sizeof *c->still)};
     if (!c->crossings || !c->column.power || !c->column.labels || !c->tissue || !c->blood ||
-        !c->field || !c->carrier || !c->still) {
+        !c->blurred || !c->field || !c->carrier || !c->still) {
         scan_end(c);
         return fv_fail_memory(e);
     }
@@ -227,13 +232,21 @@ static float fresh_share(float overlap)
     return sqrtf((1 - overlap * overlap) / 2);
 }
 
+/* The same filter again, scaled for an input that drifts. */
+static complex_f blur(complex_f *blurred, complex_f speckle)
+{
+    const float keep = TISSUE_OVERLAP, fresh = (1 - keep * keep) / sqrtf(1 + keep * keep);
+    return *blurred = (complex_f){keep * blurred->re + fresh * speckle.re,
+                                  keep * blurred->im + fresh * speckle.im};
+}
+
 static void start_speckle(const fv_simulation *s, scan *c, int64_t frame)
 {
     c->tissue_random = fv_random_start(s->phantom.seed, TISSUE_DRAW, frame / s->repeats);
     c->blood_random = fv_random_start(s->phantom.seed, BLOOD_DRAW, frame);
     c->noise_random = fv_random_start(s->phantom.seed, NOISE_DRAW, frame);
     for (int z = 0; z < s->depth; z++) {
-        drift(&c->tissue[z], (complex_f){0}, fresh_share(0), &c->tissue_random);
+        c->blurred[z] = drift(&c->tissue[z], (complex_f){0}, fresh_share(0), &c->tissue_random);
         drift(&c->blood[z], (complex_f){0}, fresh_share(0), &c->blood_random);
     }
 }
@@ -247,7 +260,8 @@ static void scatter(const fv_simulation *s, scan *c, complex_f bulk)
     for (int z = 0; z < s->depth; z++) {
         const uint8_t label = c->column.labels[z];
         complex_f speckle =
-            drift(&c->tissue[z], still, fresh_share(TISSUE_OVERLAP), &c->tissue_random);
+            blur(&c->blurred[z],
+                 drift(&c->tissue[z], still, fresh_share(TISSUE_OVERLAP), &c->tissue_random));
         if (label >= FV_PHANTOM_ARTERY)
             speckle = drift(&c->blood[z], label == FV_PHANTOM_ARTERY ? artery : vein,
                             fresh_share(BLOOD_OVERLAP), &c->blood_random);
