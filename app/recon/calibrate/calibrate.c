@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #define FEWEST_SAMPLES 128
-#define LEAST_FALL 0.001 /* of the loss, for a result to differ from what was given */
+#define LEAST_FALL 0.001 /* of the spread, for a result to differ from what was given */
 #define FOLDED_SHARE 0.1
 #define FOLDING_D2 240.0
 #define CLEARLY 1.1
@@ -135,6 +135,8 @@ static void give_verdict(const fv_picked *picked, const solution *s, fv_calibrat
     r->judged_lines = picked->count - picked->fitted;
     r->sharpness_before = r->sharpness_after = j->before;
     r->verdict = j->has_signal ? FV_VERDICT_KEPT : FV_VERDICT_NO_SIGNAL;
+    /* Interpolation damps deep noise, so any curve seems sharper than none. The spread is not
+     * fooled by that. */
     if (!j->has_signal || !j->sharper || !(s->found.fall > LEAST_FALL))
         return;
     r->sharpness_after = j->after;
@@ -207,7 +209,7 @@ static void explain_no_signal(fv_calibration *r, const fv_plan *plan)
 static void explain(fv_calibration *r)
 {
     if (r->verdict == FV_VERDICT_KEPT)
-        FV_SAY(r, "Nothing changed: no %s is sharper than the given one. Sharpness %#.3g",
+        FV_SAY(r, "Nothing changed: no %s is clearly sharper than the given one. Sharpness %#.3g",
                r->fitted_resampling ? "calibration" : "dispersion", r->sharpness_before);
     else
         FV_SAY(r, "Sharpness %#.3g before, %#.3g after", r->sharpness_before, r->sharpness_after);
@@ -222,13 +224,11 @@ static void explain(fv_calibration *r)
     else
         FV_SAY(r, "; the given resampling is kept (--resample none fits it too).");
     if (r->verdict == FV_VERDICT_AMBIGUOUS)
-        FV_SAY(
-            r,
-            " The data cannot tell resampling from dispersion: the curve could be off by "
-            "%.0f samples or more, so other depths may be blurred. Use a sample with sharp layers "
-            "at several "
-            "depths.",
-            r->uncertainty_samples);
+        FV_SAY(r,
+               " The data cannot tell resampling from dispersion: the curve can move by %.0f "
+               "samples or more and stay about as sharp, so other depths may be blurred. Use a "
+               "sample with sharp layers at several depths.",
+               r->uncertainty_samples);
 }
 
 fv_status fv_calibrate(const fv_shape *shape, const void *raw, int64_t frames,

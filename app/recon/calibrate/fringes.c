@@ -7,9 +7,8 @@
 
 #include <stdlib.h>
 
-/* The spread counts a bin's power up to the knee and its amplitude above. A knee just over the
- * noise lets weak layers count, and keeps the noise from deciding. */
-#define KNEE_OVER_NOISE 1
+/* The spread counts a bin's power up to the knee and its amplitude above. A knee at the level of
+ * the noise lets weak layers count, and keeps the noise from deciding. */
 #define LOWEST_KNEE 1e-3          /* of the mean power, for data without noise */
 #define QUARTILE_OF_NOISE 0.28768 /* ln(4/3) of its mean, as its power is exponential */
 
@@ -52,7 +51,7 @@ static void take_spectrum(fv_fringes *f, int line, const float complex *z, doubl
         power[b] = fv_power_of(z[b]) + 1e-20;
     const double mean = fv_mean_of(power, bins);
     const double noise = fv_quantile(power, bins, 0.25) / QUARTILE_OF_NOISE;
-    const double knee = fmax(KNEE_OVER_NOISE * noise, LOWEST_KNEE * mean);
+    const double knee = fmax(noise, LOWEST_KNEE * mean);
     const float scale = (float)(FV_UPSAMPLING * sqrt(f->samples / knee));
     f->weights[line] = sqrt(knee / mean);
     for (int b = 0; b < bins; b++) {
@@ -111,9 +110,11 @@ static fv_status fill(fv_fringes *f, const fv_picked *picked, const fv_tables *t
 fv_status fv_fringes_create(const fv_picked *picked, const fv_tables *tables, double parting_d2,
                             fv_fringes *out, fv_error *e)
 {
-    const size_t n = (size_t)picked->samples, count = (size_t)picked->fitted;
+    const size_t n = (size_t)picked->samples, count = (size_t)picked->count;
     *out = (fv_fringes){.samples = picked->samples,
-                        .count = picked->fitted,
+                        .count = picked->count,
+                        .fitted = picked->fitted,
+                        .judged = picked->judged,
                         .independent = picked->still ? 1 : picked->fitted,
                         .lines = calloc(count * FV_UPSAMPLING * n, sizeof *out->lines),
                         .weights = calloc(count, sizeof *out->weights),

@@ -1,4 +1,4 @@
-/* The lines to fit, in the form that scorers take, and what they say of the instrument. */
+/* The picked lines, in the form that scorers take, and what they say of the instrument. */
 #ifndef FV_RECON_CALIBRATE_FRINGES_H
 #define FV_RECON_CALIBRATE_FRINGES_H
 
@@ -7,8 +7,9 @@
 #include <complex.h>
 
 typedef struct fv_fringes {
-    int samples, count;
-    int independent;            /* of the lines; still ones are all alike */
+    int samples;
+    int count, fitted, judged;  /* lines, as in fv_picked */
+    int independent;            /* of the fitted lines; still ones are all alike */
     float complex *lines;       /* as trial.h describes, scaled so that noise is well below 1 */
     double *weights;            /* of each line's spread, so that all count alike */
     double *envelope;           /* the fringes' power at each sample */
@@ -17,7 +18,7 @@ typedef struct fv_fringes {
     double near_zero;           /* the share of the energy in the slowest fringes */
 } fv_fringes;
 
-/* Takes the fitted lines, resampled by `tables` unless that is NULL. Destroy `out` whatever the
+/* Takes the lines, resampled by `tables` unless that is NULL. Destroy `out` whatever the
  * status.
  *
  * A strong dispersion takes a shallow layer's frequency through zero, where it meets its mirror

@@ -99,8 +99,7 @@ static bool has_structure(const court *c)
     return fv_mean_of(sharpness_of(c, LEVELLED), lines) > of_noise * (1.02 + 4 * chance);
 }
 
-/* A gain must pass `least` and be beyond chance, or else be so large that it needs no statistics.
- */
+/* A gain must pass `least` and be beyond chance, or else be too obvious to need statistics. */
 static bool beats(const court *c, int picture, double least, double obvious)
 {
     const int lines = c->picked->judged;
@@ -122,9 +121,9 @@ static fv_status hear(court *c, const fv_settings *before, const fv_settings *af
     *out = (fv_judgement){.before = fv_mean_of(sharpness_of(c, BEFORE), c->picked->judged),
                           .after = fv_mean_of(sharpness_of(c, AFTER), c->picked->judged),
                           .strength = c->strengths[AFTER],
-                          .has_signal = (has_structure(c) || beats(c, BEFORE, 1.3, 2.5)) &&
-                                        beats(c, TOO_MUCH, 1.02, 2.5) &&
-                                        beats(c, TOO_LITTLE, 1.02, 2.5),
+                          .has_signal = (has_structure(c) || beats(c, BEFORE, 1.3, 3)) &&
+                                        beats(c, TOO_MUCH, 1.02, 1.5) &&
+                                        beats(c, TOO_LITTLE, 1.02, 1.5),
                           .sharper = beats(c, BEFORE, 1.005, 1.1)};
     return FV_OK;
 }

@@ -19,8 +19,7 @@ static void rotate(double *a, double *b, double cosine, double sine)
     *b = sine * kept + cosine * *b;
 }
 
-/* Jacobi's method: each rotation zeroes one pair of entries, and a few sweeps leave only rounding.
- */
+/* Jacobi's method: a rotation zeroes one pair of entries, and a few sweeps leave only rounding. */
 void fv_diagonalise(fv_matrix *m, fv_matrix *basis)
 {
     for (int sweep = 0; sweep < 10; sweep++)

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 /* An unusual instrument has about this much more loss. That is too little to move a minimum that
- * the data fixes, and enough to pick the plainest point of a level valley. */
+ * the data fixes, and enough to pick the plainest point of a level valley. Few lines make a valley
+ * rough, and need more. */
 #define PRIOR 0.002
+#define PRIOR_OF_A_LINE 0.04
 #define LEAST_SLOPE 0.2 /* of the wavenumber, anywhere along the line */
 
 static double u_of(const fv_fringes *f, double sample)
@@ -108,7 +110,7 @@ void fv_objective_focus(fv_objective *o, double width, int lines)
                         .length = FV_UPSAMPLING * f->samples,
                         .points = points_for(width),
                         .fft_size = fft_size_for(width),
-                        .lines = lines < f->count ? lines : f->count};
+                        .lines = lines < f->fitted ? lines : f->fitted};
     find_slopes(o, first, first + width);
 }
 
@@ -167,7 +169,18 @@ static double penalty_of(const fv_fringes *f, const fv_guess *g)
         const double u = u_of(f, 0) + 2.0 * i / PIECES;
         least = fmin(least, (k_of(g, u + 2.0 / PIECES) - k_of(g, u)) * PIECES / 2);
     }
-    return PRIOR * unusualness(f, g) + 10 * pow(LEAST_SLOPE - least, 2);
+    return (PRIOR + PRIOR_OF_A_LINE / f->independent) * unusualness(f, g) +
+           10 * pow(LEAST_SLOPE - least, 2);
+}
+
+/* Of the lines from `first` to the band's last, under the trial that was scored for `g`. */
+static double log_spread(const fv_objective *o, const fv_band *band, int first, int trial,
+                         const fv_guess *g)
+{
+    double spread = 1e-20;
+    for (int line = first; line < band->lines; line++)
+        spread += o->fringes->weights[line] * o->spreads[trial * band->lines + line];
+    return log(spread * stretch_of(o, g));
 }
 
 fv_status fv_objective_rate(fv_objective *o, fv_guess *guesses, int count, fv_error *e)
@@ -177,13 +190,21 @@ fv_status fv_objective_rate(fv_objective *o, fv_guess *guesses, int count, fv_er
     for (int i = 0; i < count; i++)
         o->trials[i] = trial_of(o, &guesses[i]);
     FV_TRY(o->ops->score(o->scorer, &o->band, o->trials, count, o->spreads, e));
-    for (int i = 0; i < count; i++) {
-        double spread = 1e-20;
-        for (int line = 0; line < o->band.lines; line++)
-            spread += o->fringes->weights[line] * o->spreads[i * o->band.lines + line];
+    for (int i = 0; i < count; i++)
         guesses[i].loss =
-            log(spread * stretch_of(o, &guesses[i])) + penalty_of(o->fringes, &guesses[i]);
-    }
+            log_spread(o, &o->band, 0, i, &guesses[i]) + penalty_of(o->fringes, &guesses[i]);
+    return FV_OK;
+}
+
+fv_status fv_objective_compare(fv_objective *o, const fv_guess *before, const fv_guess *after,
+                               double *fall, fv_error *e)
+{
+    const fv_trial trials[2] = {trial_of(o, before), trial_of(o, after)};
+    fv_band band = o->band;
+    band.lines = o->fringes->count;
+    FV_TRY(o->ops->score(o->scorer, &band, trials, 2, o->spreads, e));
+    const int first = band.lines - o->fringes->judged;
+    *fall = log_spread(o, &band, first, 0, before) - log_spread(o, &band, first, 1, after);
     return FV_OK;
 }
 

@@ -37,11 +37,16 @@ fv_status fv_objective_create(const fv_fringes *fringes, const fv_settings *sett
                               const fv_scorer_ops **backend, fv_objective **out, fv_error *e);
 void fv_objective_destroy(fv_objective *o);
 
-/* From now on, scores `width` samples around the spectrum's middle, of up to `lines` lines. */
+/* From now on, scores `width` samples around the spectrum's middle, of up to `lines` fitted lines.
+ */
 void fv_objective_focus(fv_objective *o, double width, int lines);
 
 /* Fills in the loss of up to FV_MAX_TRIALS guesses. */
 fv_status fv_objective_rate(fv_objective *o, fv_guess *guesses, int count, fv_error *e);
+
+/* The share by which the spread of the judged lines falls from one guess to the other. */
+fv_status fv_objective_compare(fv_objective *o, const fv_guess *before, const fv_guess *after,
+                               double *fall, fv_error *e);
 
 /* A change of one parameter that turns the phase at the band's ends by about a radian. */
 double fv_objective_unit(const fv_objective *o, int parameter);

@@ -122,16 +122,27 @@ static fv_status find_uncertainty(fv_objective *o, const fv_guess *best, double 
     return FV_OK;
 }
 
-/* A cubic is enough for most instruments, and more terms would only follow the noise. */
-static fv_status add_terms(fv_objective *o, fv_guess *best, fv_error *e)
+static double samples_between(const fv_fringes *f, const fv_guess *a, const fv_guess *b)
 {
-    fv_guess start = *best;
-    for (int parameters = FV_BEND_3 + 2; parameters <= FV_PARAMETERS; parameters += 2) {
-        fv_descent d;
-        FV_TRY(settle(o, &start, parameters, &d, e));
-        start = d.best;
-        if (d.best.loss < best->loss - WORTH_A_TERM)
-            *best = d.best;
+    double most = 0;
+    for (int i = 0; i < f->samples; i++)
+        most = fmax(most, fabs(fv_guess_chirp(f, a, i) - fv_guess_chirp(f, b, i)));
+    return most;
+}
+
+/* A cubic is enough for most instruments, and more terms would only follow the noise. If even the
+ * last ones move the curve far, it has ripples that no polynomial follows, and is in doubt. */
+static fv_status add_terms(fv_objective *o, fv_found *found, fv_error *e)
+{
+    fv_descent fewer, more;
+    FV_TRY(settle(o, &found->guess, FV_BEND_3 + 2, &fewer, e));
+    FV_TRY(settle(o, &fewer.best, FV_PARAMETERS, &more, e));
+    if (fewer.best.loss < found->guess.loss - WORTH_A_TERM)
+        found->guess = fewer.best;
+    if (more.best.loss < found->guess.loss - WORTH_A_TERM) {
+        found->guess = more.best;
+        found->uncertainty_samples = fmax(found->uncertainty_samples,
+                                          samples_between(o->fringes, &fewer.best, &more.best) / 2);
     }
     return FV_OK;
 }
@@ -149,7 +160,7 @@ static fv_status finish(fv_objective *o, bool curve, const beam *b, fv_found *ou
         return FV_OK;
     o->done++;
     FV_TRY(find_uncertainty(o, &best.best, &out->uncertainty_samples, e));
-    return add_terms(o, &out->guess, e);
+    return add_terms(o, out, e);
 }
 
 fv_status fv_search(fv_objective *o, bool curve, const double given[2], fv_found *out, fv_error *e)
@@ -165,12 +176,9 @@ fv_status fv_search(fv_objective *o, bool curve, const double given[2], fv_found
         FV_TRY(offer_grid(o, curve, &b, e));
         FV_TRY(follow(o, curve ? FV_BEND_3 + 1 : FV_BEND_2, &b, e));
     }
-    fv_objective_focus(o, widest, o->fringes->count);
+    fv_objective_focus(o, widest, o->fringes->fitted);
     FV_TRY(finish(o, curve, &b, out, e));
     const double middle = 2 * o->fringes->middle / (o->fringes->samples - 1) - 1;
-    fv_guess start = fv_guess_of(o->fringes, 0, given[0] + 3 * given[1] * middle, given[1]);
-    o->done = o->total;
-    FV_TRY(fv_objective_rate(o, &start, 1, e));
-    out->fall = start.loss - out->guess.loss;
-    return FV_OK;
+    const fv_guess start = fv_guess_of(o->fringes, 0, given[0] + 3 * given[1] * middle, given[1]);
+    return fv_objective_compare(o, &start, &out->guess, &out->fall, e);
 }

@@ -6,7 +6,7 @@
 typedef struct fv_found {
     fv_guess guess;
     double uncertainty_samples; /* how far its curve can move before the loss rises clearly */
-    double fall;                /* of the loss, from that of the given dispersion */
+    double fall; /* of the judged lines' spread from that with the given dispersion, as a share */
 } fv_found;
 
 /* The lowest point of the objective: of the dispersion, and if asked of the curve too. */
