@@ -83,6 +83,8 @@ static fv_status create_source(const fv_phantom *phantom, const fv_settings *set
 fv_status fv_phantom_create(const fv_phantom *phantom, const fv_settings *settings,
                             fv_recording **out, fv_error *e)
 {
+    if (!out)
+        return fv_fail(e, FV_ERR_ARG, "out is NULL");
     *out = NULL;
     fv_source source;
     FV_TRY(create_source(phantom, settings, &source, e));
@@ -130,10 +132,24 @@ static fv_status write_draft(const fv_source *source, const content *c, const ch
     return status;
 }
 
-static bool ends_in_npy(const char *path)
+static bool ends_in(const char *path, const char *endings)
 {
     const char *dot = strrchr(path, '.');
-    return dot && fv_choice_index(".npy", dot) == 0;
+    return dot && fv_choice_index(endings, dot) >= 0;
+}
+
+static fv_status check_paths(const char *path, const char *labels_path, fv_error *e)
+{
+    if (!path)
+        return fv_fail(e, FV_ERR_ARG, "path is NULL");
+    if (ends_in(path, ".tif|.tiff|.png|.nii|.mat|.oct|.txt|.csv|.ini"))
+        return fv_fail(
+            e, FV_ERR_ARG,
+            "%s: the phantom is not written in that format; end its name in .npy or .raw", path);
+    if (labels_path && (!ends_in(labels_path, ".npy") || strcmp(labels_path, path) == 0))
+        return fv_fail(e, FV_ERR_ARG, "%s: the labels need a name of their own that ends in .npy",
+                       labels_path);
+    return FV_OK;
 }
 
 static fv_status save_sidecar(const fv_source *source, bool npy, const char *path, fv_error *e)
@@ -152,17 +168,14 @@ fv_status fv_phantom_write(const fv_phantom *phantom, const fv_settings *setting
                            const char *labels_path, fv_progress_fn *progress, void *user,
                            fv_error *e)
 {
+    FV_TRY(check_paths(path, labels_path, e));
     char sidecar[FV_PATH_MAX + 16];
-    if (!path)
-        return fv_fail(e, FV_ERR_ARG, "path is NULL");
     snprintf(sidecar, sizeof sidecar, "%s.fringeview.ini", path);
-    if (labels_path && (!ends_in_npy(labels_path) || strcmp(labels_path, path) == 0))
-        return fv_fail(e, FV_ERR_ARG, "%s: the labels need a name of their own that ends in .npy",
-                       labels_path);
     fv_source source;
     FV_TRY(create_source(phantom, settings, &source, e));
     const fv_shape *shape = &source.info.shape;
-    const content frames = {false, ends_in_npy(path), source.info.frames, fv_frame_bytes(shape)};
+    const content frames = {false, ends_in(path, ".npy"), source.info.frames,
+                            fv_frame_bytes(shape)};
     const content labels = {true, true, frames.count / fv_settings_int(settings, "repeats"),
                             (size_t)(shape->samples / 2) * (size_t)shape->lines};
     fv_draft *drafts[2] = {0};

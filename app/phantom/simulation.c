@@ -4,13 +4,15 @@
 
 #include "phantom/random.h"
 #include "phantom/retina.h"
+#include "recon/calibrate/fourier.h"
+#include "recon/calibrate/trial.h"
+#include "recon/tables.h"
 #include "settings/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define PI 3.14159265358979323846
 #define FULL_SCALE 4095
 #define DARK_COUNTS 90
 #define REFERENCE_COUNTS 2500
@@ -23,12 +25,9 @@
 #define BLOOD_OVERLAP 0.95F
 
 enum { TISSUE_DRAW, BLOOD_DRAW, NOISE_DRAW, MOTION_DRAW };
+enum { BATCH = 16 /* lines that are transformed together */ };
 
 static const double dispersion[2] = {18, -4};
-
-typedef struct complex_f {
-    float re, im;
-} complex_f;
 
 /* A pixel reads the field at taps `first` to `first` + 3, which wrap around. */
 typedef struct pixel {
@@ -42,7 +41,6 @@ struct fv_simulation {
     int size; /* of the FFT */
     double *chirp, *reference;
     pixel *pixels;
-    complex_f *twiddles;
     fv_tree trees[2];
 };
 
@@ -51,21 +49,18 @@ typedef struct scan {
     double y;
     fv_crossing *crossings; /* the arteries' for each line, then the veins' */
     fv_column column;
-    complex_f *tissue, *blood; /* the speckle, which drifts from line to line */
-    complex_f *blurred;        /* the tissue's */
-    complex_f *field, *carrier;
+    float complex *tissue, *blood; /* the speckle, which drifts from line to line */
+    float complex *blurred;        /* the tissue's */
+    float complex *fields;         /* of BATCH lines */
+    float complex *carrier;
+    fv_fourier *fourier;
     float *still; /* the part of the spectrum that is the same in each line */
     uint64_t tissue_random, blood_random, noise_random;
 } scan;
 
-static complex_f times(complex_f a, complex_f b)
+static float complex polar(double length, double angle)
 {
-    return (complex_f){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-static complex_f polar(double length, double angle)
-{
-    return (complex_f){(float)(length * cos(angle)), (float)(length * sin(angle))};
+    return (float complex)(length * cexp(I * angle));
 }
 
 /* Two overlapping diodes and a faint etalon, at u from -1 to 1. */
@@ -83,15 +78,10 @@ static void build_instrument(fv_simulation *s)
         const double bend = s->phantom.ideal ? 0 : 0.1 * t * (1 - t) * (1.3 - 0.6 * t);
         s->chirp[i] = i + bend * (s->samples - 1);
         s->reference[i] = DARK_COUNTS + REFERENCE_COUNTS * source_spectrum(2 * (t + bend) - 1);
-        const double at = s->chirp[i] * s->size / s->samples, f = at - floor(at);
-        s->pixels[i] =
-            (pixel){(int)at - 1 + s->size,
-                    {(float)(-f * (f - 1) * (f - 2) / 6), (float)((f + 1) * (f - 1) * (f - 2) / 2),
-                     (float)(-(f + 1) * f * (f - 2) / 2), (float)((f + 1) * f * (f - 1) / 6)}};
+        const double at = s->chirp[i] * s->size / s->samples;
+        s->pixels[i].first = (int)at - 1 + s->size;
+        fv_cubic_weights((float)(at - floor(at)), s->pixels[i].weights);
     }
-    for (int half = 1; half < s->size; half *= 2)
-        for (int i = 0; i < half; i++)
-            s->twiddles[half + i] = polar(1, PI * i / half);
 }
 
 fv_status fv_simulation_create(const fv_phantom *phantom, const fv_shape *shape, int repeats,
@@ -110,8 +100,7 @@ fv_status fv_simulation_create(const fv_phantom *phantom, const fv_shape *shape,
     s->chirp = calloc((size_t)s->samples, sizeof *s->chirp);
     s->reference = calloc((size_t)s->samples, sizeof *s->reference);
     s->pixels = calloc((size_t)s->samples, sizeof *s->pixels);
-    s->twiddles = calloc((size_t)s->size, sizeof *s->twiddles);
-    if (!s->chirp || !s->reference || !s->pixels || !s->twiddles) {
+    if (!s->chirp || !s->reference || !s->pixels) {
         fv_simulation_destroy(s);
         *out = NULL;
         return fv_fail_memory(e);
@@ -129,7 +118,6 @@ void fv_simulation_destroy(fv_simulation *s)
     free(s->chirp);
     free(s->reference);
     free(s->pixels);
-    free(s->twiddles);
     free(s);
 }
 
@@ -165,7 +153,8 @@ static void scan_end(scan *c)
     free(c->tissue);
     free(c->blood);
     free(c->blurred);
-    free(c->field);
+    free(c->fields);
+    fv_fourier_destroy(c->fourier);
     free(c->carrier);
     free(c->still);
 }
@@ -179,11 +168,11 @@ static fv_status scan_begin(const fv_simulation *s, int64_t place, scan *c, fv_e
                 .tissue = calloc(depth, sizeof *c->tissue),
                 .blood = calloc(depth, sizeof *c->blood),
                 .blurred = calloc(depth, sizeof *c->blurred),
-                .field = calloc((size_t)s->size, sizeof *c->field),
+                .fields = calloc(BATCH * (size_t)s->size, sizeof *c->fields),
                 .carrier = calloc(samples, sizeof *c->carrier),
                 .still = calloc(samples, sizeof *c->still)};
     if (!c->crossings || !c->column.power || !c->column.labels || !c->tissue || !c->blood ||
-        !c->blurred || !c->field || !c->carrier || !c->still) {
+        !c->blurred || !c->fields || !c->carrier || !c->still) {
         scan_end(c);
         return fv_fail_memory(e);
     }
@@ -206,7 +195,7 @@ static void prepare_spectrum(const fv_simulation *s, scan *c, double shift)
     const int middle = s->depth / 2;
     for (int i = 0; i < s->samples; i++) {
         const double u = 2 * s->chirp[i] / (s->samples - 1) - 1, source = source_spectrum(u);
-        const double turn = 2 * PI * s->chirp[i] / s->samples;
+        const double turn = 2 * FV_PI * s->chirp[i] / s->samples;
         const double phase =
             shift * turn + (s->phantom.ideal ? 0 : (dispersion[0] + dispersion[1] * u) * u * u);
         c->carrier[i] =
@@ -219,12 +208,12 @@ static void prepare_spectrum(const fv_simulation *s, scan *c, double shift)
 }
 
 /* One step of a first-order autoregression, whose values keep a mean square of 1. */
-static complex_f drift(complex_f *speckle, complex_f keep, float fresh, uint64_t *random)
+static float complex drift(float complex *speckle, float complex keep, float fresh,
+                           uint64_t *random)
 {
     float draw[2];
     fv_random_normals(random, draw);
-    const complex_f kept = times(*speckle, keep);
-    return *speckle = (complex_f){kept.re + fresh * draw[0], kept.im + fresh * draw[1]};
+    return *speckle = *speckle * keep + fresh * (draw[0] + I * draw[1]);
 }
 
 static float fresh_share(float overlap)
@@ -233,11 +222,10 @@ static float fresh_share(float overlap)
 }
 
 /* The same filter again, scaled for an input that drifts. */
-static complex_f blur(complex_f *blurred, complex_f speckle)
+static float complex blur(float complex *blurred, float complex speckle)
 {
     const float keep = TISSUE_OVERLAP, fresh = (1 - keep * keep) / sqrtf(1 + keep * keep);
-    return *blurred = (complex_f){keep * blurred->re + fresh * speckle.re,
-                                  keep * blurred->im + fresh * speckle.im};
+    return *blurred = keep * *blurred + fresh * speckle;
 }
 
 static void start_speckle(const fv_simulation *s, scan *c, int64_t frame)
@@ -246,68 +234,42 @@ static void start_speckle(const fv_simulation *s, scan *c, int64_t frame)
     c->blood_random = fv_random_start(s->phantom.seed, BLOOD_DRAW, frame);
     c->noise_random = fv_random_start(s->phantom.seed, NOISE_DRAW, frame);
     for (int z = 0; z < s->depth; z++) {
-        c->blurred[z] = drift(&c->tissue[z], (complex_f){0}, fresh_share(0), &c->tissue_random);
-        drift(&c->blood[z], (complex_f){0}, fresh_share(0), &c->blood_random);
+        c->blurred[z] = drift(&c->tissue[z], 0, fresh_share(0), &c->tissue_random);
+        drift(&c->blood[z], 0, fresh_share(0), &c->blood_random);
     }
 }
 
-static void scatter(const fv_simulation *s, scan *c, complex_f bulk)
+static void scatter(const fv_simulation *s, scan *c, float complex bulk, float complex *field)
 {
-    const complex_f still = {TISSUE_OVERLAP, 0};
-    const complex_f artery = polar(BLOOD_OVERLAP, FV_PHANTOM_ARTERY_RAD);
-    const complex_f vein = polar(BLOOD_OVERLAP, FV_PHANTOM_VEIN_RAD);
-    memset(c->field, 0, (size_t)s->size * sizeof *c->field);
+    const float complex artery = polar(BLOOD_OVERLAP, FV_PHANTOM_ARTERY_RAD);
+    const float complex vein = polar(BLOOD_OVERLAP, FV_PHANTOM_VEIN_RAD);
+    memset(field, 0, (size_t)s->size * sizeof *field);
     for (int z = 0; z < s->depth; z++) {
         const uint8_t label = c->column.labels[z];
-        complex_f speckle =
-            blur(&c->blurred[z],
-                 drift(&c->tissue[z], still, fresh_share(TISSUE_OVERLAP), &c->tissue_random));
+        float complex speckle =
+            blur(&c->blurred[z], drift(&c->tissue[z], TISSUE_OVERLAP, fresh_share(TISSUE_OVERLAP),
+                                       &c->tissue_random));
         if (label >= FV_PHANTOM_ARTERY)
             speckle = drift(&c->blood[z], label == FV_PHANTOM_ARTERY ? artery : vein,
                             fresh_share(BLOOD_OVERLAP), &c->blood_random);
-        const float amplitude = sqrtf(c->column.power[z]);
-        c->field[(z - s->depth / 2 + s->size) & (s->size - 1)] =
-            times(speckle, (complex_f){amplitude * bulk.re, amplitude * bulk.im});
+        /* In reverse, since the FFT is a forward one. */
+        field[(s->depth / 2 - z + s->size) & (s->size - 1)] =
+            sqrtf(c->column.power[z]) * bulk * speckle;
     }
 }
 
-static void transform(const fv_simulation *s, complex_f *x)
-{
-    for (int i = 1, j = 0; i < s->size; i++) {
-        int bit = s->size >> 1;
-        for (; j & bit; bit >>= 1)
-            j ^= bit;
-        j |= bit;
-        if (i < j) {
-            const complex_f kept = x[i];
-            x[i] = x[j];
-            x[j] = kept;
-        }
-    }
-    for (int half = 1; half < s->size; half *= 2)
-        for (int at = 0; at < s->size; at += 2 * half)
-            for (int i = 0; i < half; i++) {
-                const complex_f a = x[at + i], b = times(x[at + half + i], s->twiddles[half + i]);
-                x[at + i] = (complex_f){a.re + b.re, a.im + b.im};
-                x[at + half + i] = (complex_f){a.re - b.re, a.im - b.im};
-            }
-}
-
-static void detect(const fv_simulation *s, scan *c, uint16_t *raw)
+static void detect(const fv_simulation *s, scan *c, const float complex *field, uint16_t *raw)
 {
     float noise[2] = {0};
     for (int i = 0; i < s->samples; i++) {
         const pixel *p = &s->pixels[i];
-        complex_f field = {0};
-        for (int tap = 0; tap < 4; tap++) {
-            const complex_f value = c->field[(p->first + tap) & (s->size - 1)];
-            field.re += p->weights[tap] * value.re;
-            field.im += p->weights[tap] * value.im;
-        }
+        float complex value = 0;
+        for (int tap = 0; tap < 4; tap++)
+            value += p->weights[tap] * field[(p->first + tap) & (s->size - 1)];
         if (i % 2 == 0)
             fv_random_normals(&c->noise_random, noise);
-        const int counts = (int)(c->still[i] + times(field, c->carrier[i]).re +
-                                 NOISE_COUNTS * noise[i % 2] + 0.5F);
+        const int counts =
+            (int)(c->still[i] + crealf(value * c->carrier[i]) + NOISE_COUNTS * noise[i % 2] + 0.5F);
         raw[i] = (uint16_t)(counts < 0 ? 0 : counts > FULL_SCALE ? FULL_SCALE : counts);
     }
 }
@@ -319,18 +281,23 @@ fv_status fv_simulation_frame(const fv_simulation *s, int64_t frame, uint16_t *r
     const bool moved = s->phantom.motion > 0 && frame % s->repeats;
     uint64_t random = fv_random_start(s->phantom.seed, MOTION_DRAW, frame);
     prepare_spectrum(s, &c, moved ? s->phantom.motion * fv_random_signed(&random) : 0);
-    const double sway_phase = PI * fv_random_signed(&random);
+    const double sway_phase = FV_PI * fv_random_signed(&random);
     start_speckle(s, &c, frame);
-    for (int line = 0; line < s->lines; line++) {
-        if (!s->phantom.mirrors) {
-            look_at_line(s, &c, line);
-            scatter(s, &c, polar(1, moved ? PI * sin(sway_phase + 3.0 * line / s->lines) : 0));
-            transform(s, c.field);
+    const fv_status status = fv_fourier_create(s->size, &c.fourier, e);
+    for (int first = 0; first < s->lines && status == FV_OK; first += BATCH) {
+        const int count = s->lines - first < BATCH ? s->lines - first : BATCH;
+        for (int i = 0; i < count && !s->phantom.mirrors; i++) {
+            const double sway = moved ? FV_PI * sin(sway_phase + 3.0 * (first + i) / s->lines) : 0;
+            look_at_line(s, &c, first + i);
+            scatter(s, &c, polar(1, sway), c.fields + (size_t)i * (size_t)s->size);
         }
-        detect(s, &c, raw + (size_t)line * (size_t)s->samples);
+        fv_fourier_forward(c.fourier, c.fields, count);
+        for (int i = 0; i < count; i++)
+            detect(s, &c, c.fields + (size_t)i * (size_t)s->size,
+                   raw + (size_t)(first + i) * (size_t)s->samples);
     }
     scan_end(&c);
-    return FV_OK;
+    return status;
 }
 
 fv_status fv_simulation_labels(const fv_simulation *s, int64_t place, uint8_t *labels, fv_error *e)
