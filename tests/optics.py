@@ -16,6 +16,10 @@ class Instrument:
     def samples(self):
         return len(self.chirp)
 
+    @property
+    def background(self):
+        return 2000 * self.source
+
     def phase(self, depths):
         """Of the fringe from each depth, in bins; a negative one lies beyond zero delay."""
         u = 2 * self.chirp / (self.samples - 1) - 1
@@ -24,7 +28,8 @@ class Instrument:
 
     def record(self, fringes, rng, noise):
         """Spectra with the source as their background. `noise` is against a fringe of 1."""
-        return 100 * (self.source * (20 + fringes) + noise * rng.standard_normal(fringes.shape))
+        signal = self.source * fringes + noise * rng.standard_normal(fringes.shape)
+        return self.background + 100 * signal
 
     def mirror(self, depth, rng, lines=1, noise=0.003, amplitude=1.0):
         fringe = amplitude * np.cos(self.phase(depth))
@@ -80,15 +85,73 @@ def speckle(device, rng, lines=96, count=2):
     return parts[0] @ np.cos(phase) + parts[1] @ np.sin(phase)
 
 
+def reflector(device, rng, lines=96):
+    """Fringes of one slightly tilted surface."""
+    depths = np.linspace(0.14, 0.16, lines) * device.samples
+    return np.cos(device.phase(depths) + rng.uniform(0, 7, (lines, 1)))
+
+
+def as_chirp(wavenumbers):
+    span = wavenumbers[-1] - wavenumbers[0]
+    return (wavenumbers - wavenumbers[0]) / span * (len(wavenumbers) - 1)
+
+
 def positions(chirp):
     return np.interp(np.linspace(chirp[0], chirp[-1], len(chirp)), chirp, np.arange(len(chirp)))
 
 
-def sharpness(decibels):
-    """Of an exported array."""
-    power = 10 ** (decibels[:, 20:].astype(float) / 10)
-    return np.nanmean((power**2).sum(1) / power.sum(1) ** 2)
+def amplitudes(fringes, chirp=None, dispersion=(0, 0), padding=1):
+    """The reconstruction of lines without a background, by Catmull-Rom and a Hann window."""
+    samples = fringes.shape[-1]
+    at = np.arange(samples) if chirp is None else positions(chirp)
+    whole = at.astype(int)
+    a, b, c, d = (fringes[..., np.clip(whole + tap, 0, samples - 1)] for tap in (-1, 0, 1, 2))
+    f = at - whole
+    even = b + f / 2 * (c - a + f * (2 * a - 5 * b + 4 * c - d + f * (3 * (b - c) + d - a)))
+    u = np.linspace(-1, 1, samples)
+    window = np.hanning(samples) * np.exp(-1j * (dispersion[0] * u**2 + dispersion[1] * u**3))
+    depths = np.fft.fft(even * window, padding * samples)[..., : padding * samples // 2]
+    return abs(depths) * 2 / abs(window).sum()
 
 
-def saved_chirp(path):
-    return np.array(re.search(r"^chirp =\n((?:[ \t].*\n)+)", path.read_text(), re.M)[1].split(), float)
+def sharpness(spectra, chirp=None, dispersion=(0, 0), background=None):
+    """The background is the lines' mean unless it is given."""
+    spectra = spectra.astype(float)
+    fringes = spectra - (spectra.mean(0) if background is None else background)
+    power = amplitudes(fringes, chirp, dispersion)[:, 20:] ** 2
+    return np.mean((power**2).sum(1) / power.sum(1) ** 2)
+
+
+def width_of(profile, padding):
+    """Of the highest peak from bin 20 on, at half its amplitude, in bins."""
+    a = profile[20 * padding :]
+    top, half = a.argmax(), a.max() / 2
+    low = np.flatnonzero(a[:top] < half)[-1]
+    high = top + np.flatnonzero(a[top:] < half)[0]
+    rise = (a[low + 1] - half) / (a[low + 1] - a[low])
+    fall = (a[high - 1] - half) / (a[high - 1] - a[high])
+    return (high - low - 2 + rise + fall) / padding
+
+
+def width(fringe, chirp=None, dispersion=(0, 0)):
+    return width_of(amplitudes(np.ravel(fringe), chirp, dispersion, 8), 8)
+
+
+def saved(path):
+    """The chirp, which may be None, and the dispersion of a settings file."""
+    text = path.read_text()
+    chirp = re.search(r"^chirp =\n((?:[ \t].*\n)+)", text, re.M)
+    dispersion = re.search(r"^dispersion = (.*)", text, re.M)
+    return (
+        chirp and np.array(chirp[1].split(), float),
+        np.array(dispersion[1].split(","), float) if dispersion else np.zeros(2),
+    )
+
+
+def real_mirror(recordings, number):
+    """Its path and its background."""
+    folder = recordings / "mirror"
+    dark = {
+        name: np.load(folder / f"dark_{name}.npy") for name in ("ref", "not", f"sample{number}")
+    }
+    return folder / f"mirror{number}.npy", dark["ref"] + dark[f"sample{number}"] - dark["not"]

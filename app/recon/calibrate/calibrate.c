@@ -206,7 +206,7 @@ static void explain_no_signal(fv_calibration *r, const fv_plan *plan)
         FV_SAY(r, " For a still mirror, use --background rolling or calibrate --mirror.");
 }
 
-static void explain(fv_calibration *r)
+static void explain(fv_calibration *r, const fv_settings *given)
 {
     if (r->verdict == FV_VERDICT_KEPT)
         FV_SAY(r, "Nothing changed: no %s is clearly sharper than the given one. Sharpness %#.3g",
@@ -221,6 +221,8 @@ static void explain(fv_calibration *r)
     FV_SAY(r, " Dispersion %.1f,%.1f rad", r->dispersion[0], r->dispersion[1]);
     if (r->fitted_resampling)
         FV_SAY(r, "; the resampling is %.1f samples off straight.", r->bend_samples);
+    else if (fv_settings_given(given, "kclock"))
+        FV_SAY(r, "; the k-clock gives the resampling.");
     else
         FV_SAY(r, "; the given resampling is kept (--resample none fits it too).");
     if (r->verdict == FV_VERDICT_AMBIGUOUS)
@@ -257,7 +259,7 @@ fv_status fv_calibrate(const fv_shape *shape, const void *raw, int64_t frames,
     if (status == FV_OK && report->verdict == FV_VERDICT_NO_SIGNAL)
         explain_no_signal(report, plan);
     else if (status == FV_OK)
-        explain(report);
+        explain(report, settings);
     fv_settings_destroy(t.result);
     fv_plan_destroy(plan);
     return status;

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 #define NEAREST_BINS 8.0 /* between two mirrors on one side */
-#define TELLING 2.0      /* the ratio of the two readings' misfits that decides between them */
+#define TELLING_RAD 2.0
+#define TELLING 2.0 /* the ratio of the two readings' misfits that decides between them */
 
 typedef struct bench {
     const fv_mirrors *mirrors;
@@ -26,8 +27,9 @@ static fv_sides choose_sides(bench *b)
     const fv_reading *opposite = &b->readings[FV_SIDES_OPPOSITE];
     if (b->count == 1 || b->mirrors->sides != FV_SIDES_AUTO)
         return b->mirrors->sides;
+    /* At one distance from zero delay, only a dispersion tells a mirror from its image. */
     if (!(same->bins >= NEAREST_BINS))
-        return FV_SIDES_OPPOSITE;
+        return fabs(opposite->dispersion[0]) > TELLING_RAD ? FV_SIDES_OPPOSITE : FV_SIDES_SAME;
     if (fmax(same->misfit, opposite->misfit) > TELLING * fmin(same->misfit, opposite->misfit))
         return same->misfit < opposite->misfit ? FV_SIDES_SAME : FV_SIDES_OPPOSITE;
     b->sides_assumed = true;
@@ -49,7 +51,7 @@ static fv_status adopt(const bench *b, fv_mirror_calibration *r, fv_settings **o
     if (r->sides == FV_SIDES_SAME && !(reading->bins >= NEAREST_BINS))
         return fv_fail(e, FV_ERR_DATA,
                        "%s and %s: the mirrors are %.1f bins apart; move one by a good part of the "
-                       "range",
+                       "range, or give --sides opposite if zero delay lies between them",
                        b->lines[0].name, b->lines[1].name, reading->bins);
     for (int i = 1; i < b->samples; i++)
         if (!(reading->chirp[i] > reading->chirp[i - 1]))

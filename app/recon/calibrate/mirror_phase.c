@@ -17,8 +17,8 @@ enum {
 };
 #define FAINTEST 0.01     /* of the highest power, at the ends of the trusted stretch */
 #define FAINTEST_DIP 1e-4 /* within it */
-#define OVER_NOISE 10
-#define LEAST_SHARE 0.3 /* of the band's power, for a single fringe */
+#define CHANCE 8          /* how far the power of one line's noise may rise above its mean */
+#define LEAST_SHARE 0.3   /* of the band's power, for a single fringe */
 
 /* Each array but `analytic` has a value for each sample. */
 typedef struct tracker {
@@ -122,7 +122,7 @@ static bool track(const tracker *t)
     for (int i = 0; i < t->samples; i++)
         top = t->power[i] > t->power[top] ? i : top;
     const double noise = (in_band - in_fringe) / t->reach;
-    const double least = fmax(FAINTEST_DIP * t->power[top], OVER_NOISE * noise);
+    const double least = fmax(FAINTEST_DIP * t->power[top], (2 + CHANCE / sqrt(t->count)) * noise);
     const int first = end_of_stretch(t, top, -1, least), last = end_of_stretch(t, top, 1, least);
     for (int i = 0; i < t->samples; i++)
         t->power[i] *= i >= first && i <= last;
