@@ -1,5 +1,4 @@
-/* The time of self-calibration, on a frame of the phantom whose chirp and dispersion are withheld.
- */
+/* The time of self-calibration, on the phantom with its chirp and dispersion withheld. */
 #include "cli/bench/bench.h"
 #include "core/error.h"
 #include "core/platform.h"
@@ -44,8 +43,7 @@ static fv_status measure(bench *b, fv_recording *phantom, void *raw, fv_error *e
         FV_TRY(calibrate(shape, raw, b->settings, &found, e));
         seconds[run] = fv_seconds() - start;
     }
-    /* The check comes last, so that the first run pays for loading the kernels, as a user's does.
-     */
+    /* The check comes last, so that the first run pays for loading kernels, as a user's does. */
     FV_TRY(calibrate(shape, raw, fv_recording_settings(phantom), &truth, e));
     if (!(found.sharpness_after >= 0.97 * truth.sharpness_before) || found.backend != b->backend)
         return fv_fail(e, FV_ERR_DATA,

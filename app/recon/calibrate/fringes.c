@@ -8,8 +8,9 @@
 #include <stdlib.h>
 
 /* The spread counts a bin's power up to the knee and its amplitude above. A knee at the level of
- * the noise lets weak layers count, and keeps the noise from deciding. */
-#define LOWEST_KNEE 1e-3          /* of the mean power, for data without noise */
+ * the noise lets weak layers count, and keeps the noise from deciding. In clean data it stays high
+ * enough that faint harmonics and autocorrelation do not. */
+#define LOWEST_KNEE 0.05          /* of the mean power */
 #define QUARTILE_OF_NOISE 0.28768 /* ln(4/3) of its mean, as its power is exponential */
 
 enum { NEAR_ZERO_BINS = 40 };
