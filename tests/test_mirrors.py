@@ -134,6 +134,11 @@ def test_one_mirror_gives_a_curve_and_says_what_it_cannot_know(calibrate, record
     assert blur_at(200, PLAIN, result.found) <= 1.05
 
 
+def test_a_narrow_spike_is_not_taken_for_a_better_peak(calibrate, record):
+    result = calibrate(*record(PLAIN, 200), "--resample-poly", "5,0,0,0")
+    assert result.verdict == "ambiguous" and blur_at(200, PLAIN, result.found) <= 1.05
+
+
 def test_better_settings_are_kept(calibrate, record, tmp_path):
     device = replace(PLAIN, chirp=optics.as_chirp(PLAIN.chirp + 2 * np.sin(11 * U)))
     np.savetxt(tmp_path / "chirp.txt", device.chirp)

@@ -9,13 +9,15 @@
 typedef struct outcome {
     fv_settings *settings;
     json_t *json;
-    char summary[1024];
+    char summary[1024]; /* a line for each sentence */
 } outcome;
 
 static json_t *describe(fv_verdict verdict, const char *summary, const double dispersion[2],
                         double bend, outcome *o)
 {
     snprintf(o->summary, sizeof o->summary, "%s", summary);
+    for (char *stop = o->summary; (stop = strstr(stop, ". "));)
+        *++stop = '\n';
     return json_pack("{ss ss s[ff] sf}", "verdict", fv_verdict_name(verdict), "summary", summary,
                      "dispersion", dispersion[0], dispersion[1], "bend_samples", bend);
 }
@@ -77,18 +79,13 @@ static bool belongs_in_file(const cli_args *args, const char *key)
            (strcmp(key, "depth-step") == 0 && cli_text(args, "distance"));
 }
 
-/* A line for each sentence. */
 static fv_status save(const cli_args *args, const outcome *o, const char *path, fv_error *e)
 {
     const fv_option *option;
     for (size_t i = 0; (option = fv_option_at(i)); i++)
         if (!belongs_in_file(args, option->key))
             fv_settings_unset(o->settings, option->key);
-    char comment[sizeof o->summary];
-    memcpy(comment, o->summary, sizeof comment);
-    for (char *stop = comment; (stop = strstr(stop, ". "));)
-        *++stop = '\n';
-    return fv_settings_save_given(o->settings, path, comment, e);
+    return fv_settings_save_given(o->settings, path, o->summary, e);
 }
 
 static fv_status calibrate(const cli_args *args, fv_recording *recordings[2], outcome *o,

@@ -415,9 +415,10 @@ typedef struct fv_mirrors {
 } fv_mirrors;
 
 typedef struct fv_mirror_calibration {
-    fv_verdict verdict; /* ambiguous with one mirror */
+    fv_verdict verdict; /* ambiguous with one mirror, or if the sides matter and are in doubt */
     fv_sides sides;     /* as given or chosen; auto with one mirror */
-    /* In bins, for each mirror, each with the dispersion's sign for its side. */
+    /* In bins, for each mirror, each with the dispersion's sign for its side. A width before is NaN
+     * if the peak was too blurred to measure. */
     double depth[2], width_before[2], width_after[2];
     double dispersion[2]; /* d2 and d3, for the first mirror's side */
     double bend_samples;

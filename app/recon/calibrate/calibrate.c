@@ -1,6 +1,7 @@
-/* Self-calibration from start to end: pick lines, search, judge, and put the verdict in words. */
+/* Self-calibration from start to end: pick lines, search, and judge. */
 #include "fringeview.h"
 
+#include "recon/calibrate/explain.h"
 #include "recon/calibrate/judge.h"
 #include "recon/calibrate/result.h"
 #include "recon/calibrate/search.h"
@@ -8,12 +9,13 @@
 
 #include <stdlib.h>
 
-#define FEWEST_SAMPLES 128
 #define LEAST_FALL 0.001 /* of the spread, for a result to differ from what was given */
-#define FOLDED_SHARE 0.1
-#define FOLDING_D2 240.0
-#define CLEARLY 1.1
-#define STILL_DOMINATES 10
+#define FOLDED_SHARE                                                                               \
+    0.1                    /* of the energy in the slowest fringes, above which some may be folded \
+                            */
+#define FOLDING_D2 240.0   /* the dispersion, of either sign, that is then tried */
+#define CLEARLY 1.1        /* the ratio by which that must win */
+#define STILL_DOMINATES 10 /* the energy that all lines share, over the rest, in a still sample */
 
 typedef struct task {
     const fv_plan *plan;
@@ -177,60 +179,13 @@ static fv_status attempt(task *t, bool keep_still, double *still_ratio, fv_error
 static fv_status run(task *t, fv_error *e)
 {
     double still_ratio;
-    if (t->plan->shape.samples < FEWEST_SAMPLES)
+    if (t->plan->shape.samples < FV_FEWEST_TO_CALIBRATE)
         return FV_OK;
     FV_TRY(attempt(t, false, &still_ratio, e));
     if (t->report->verdict == FV_VERDICT_NO_SIGNAL && t->plan->background != FV_BACKGROUND_MEAN &&
         still_ratio > STILL_DOMINATES)
         return attempt(t, true, &still_ratio, e);
     return FV_OK;
-}
-
-static void explain_no_signal(fv_calibration *r, const fv_plan *plan)
-{
-    FV_SAY(r, "Nothing changed: ");
-    if (plan->shape.samples < FEWEST_SAMPLES) {
-        FV_SAY(r, "a line has %d samples, and calibration needs %d.", plan->shape.samples,
-               FEWEST_SAMPLES);
-        return;
-    }
-    if (r->fitted_lines)
-        FV_SAY(
-            r,
-            "the lines hold only noise, or no structure that comes into focus (sharpness %#.3g).",
-            r->sharpness_before);
-    else
-        FV_SAY(r, "no line has a signal: each is saturated, empty, not finite or all background.");
-    FV_SAY(r, " Scan a sample with a clear surface or layers.");
-    if (plan->background == FV_BACKGROUND_MEAN)
-        FV_SAY(r, " For a still mirror, use --background rolling or calibrate --mirror.");
-}
-
-static void explain(fv_calibration *r, const fv_settings *given)
-{
-    if (r->verdict == FV_VERDICT_KEPT)
-        FV_SAY(r, "Nothing changed: no %s is clearly sharper than the given one. Sharpness %#.3g",
-               r->fitted_resampling ? "calibration" : "dispersion", r->sharpness_before);
-    else
-        FV_SAY(r, "Sharpness %#.3g before, %#.3g after", r->sharpness_before, r->sharpness_after);
-    if (r->judged_lines)
-        FV_SAY(r, ", on %d line%s left out of the fit.", r->judged_lines,
-               r->judged_lines > 1 ? "s" : "");
-    else
-        FV_SAY(r, ", on the fitted line, as there is no other.");
-    FV_SAY(r, " Dispersion %.1f,%.1f rad", r->dispersion[0], r->dispersion[1]);
-    if (r->fitted_resampling)
-        FV_SAY(r, "; the resampling is %.1f samples off straight.", r->bend_samples);
-    else if (fv_settings_given(given, "kclock"))
-        FV_SAY(r, "; the k-clock gives the resampling.");
-    else
-        FV_SAY(r, "; the given resampling is kept (--resample none fits it too).");
-    if (r->verdict == FV_VERDICT_AMBIGUOUS)
-        FV_SAY(r,
-               " The data cannot tell resampling from dispersion: the curve can move by %.0f "
-               "samples or more and stay about as sharp, so other depths may be blurred. Use a "
-               "sample with sharp layers at several depths.",
-               r->uncertainty_samples);
 }
 
 fv_status fv_calibrate(const fv_shape *shape, const void *raw, int64_t frames,
@@ -256,10 +211,8 @@ fv_status fv_calibrate(const fv_shape *shape, const void *raw, int64_t frames,
             fv_settings_figures(best, shape->samples, &report->bend_samples, report->dispersion, e);
     if (status == FV_OK)
         status = fv_settings_copy(best, out, e);
-    if (status == FV_OK && report->verdict == FV_VERDICT_NO_SIGNAL)
-        explain_no_signal(report, plan);
-    else if (status == FV_OK)
-        explain(report, settings);
+    if (status == FV_OK)
+        fv_explain(report, plan);
     fv_settings_destroy(t.result);
     fv_plan_destroy(plan);
     return status;

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #define NEAREST_BINS 8.0 /* between two mirrors on one side */
-#define TELLING_RAD 2.0
-#define TELLING 2.0 /* the ratio of the two readings' misfits that decides between them */
+#define TELLING_RAD 2.0  /* a d2 that tells a mirror from its image */
+#define TELLING 2.0      /* the ratio of the two readings' misfits that decides between them */
 
 typedef struct bench {
     const fv_mirrors *mirrors;
@@ -27,7 +27,6 @@ static fv_sides choose_sides(bench *b)
     const fv_reading *opposite = &b->readings[FV_SIDES_OPPOSITE];
     if (b->count == 1 || b->mirrors->sides != FV_SIDES_AUTO)
         return b->mirrors->sides;
-    /* At one distance from zero delay, only a dispersion tells a mirror from its image. */
     if (!(same->bins >= NEAREST_BINS))
         return fabs(opposite->dispersion[0]) > TELLING_RAD ? FV_SIDES_OPPOSITE : FV_SIDES_SAME;
     if (fmax(same->misfit, opposite->misfit) > TELLING * fmin(same->misfit, opposite->misfit))
@@ -67,9 +66,13 @@ static fv_status adopt(const bench *b, fv_mirror_calibration *r, fv_settings **o
                : FV_OK;
 }
 
+typedef struct peak {
+    double depth, width, db;
+} peak;
+
 /* Measures a mirror with the dispersion's sign for its side. */
 static fv_status measure(const bench *b, int mirror, const fv_settings *s, fv_sides sides,
-                         double *depth, double *width, fv_error *e)
+                         peak *out, fv_error *e)
 {
     const fv_numbers d = fv_settings_numbers(s, "dispersion");
     const double sign = mirror && sides == FV_SIDES_OPPOSITE ? -1 : 1;
@@ -82,32 +85,34 @@ static fv_status measure(const bench *b, int mirror, const fv_settings *s, fv_si
     const fv_psf *most = b->psfs->at;
     for (int p = 1; p < b->psfs->count; p++)
         most = b->psfs->at[p].lines > most->lines ? &b->psfs->at[p] : most;
-    *depth = most->depth;
-    *width = most->width;
+    *out = (peak){most->depth, most->width, most->peak_db};
     return FV_OK;
 }
 
-/* Measures before and after, and goes back to the given settings if those were better. */
+/* Measures before and after, and goes back to the given settings if those were better. A blurred
+ * peak can have a narrow spike, so a width counts only with the height. */
 static fv_status judge(const bench *b, fv_mirror_calibration *r, fv_settings **out, fv_error *e)
 {
-    double depth_before[2] = {0};
+    peak before[2], after[2];
+    double widening = 1, rise_db = 0;
     for (int i = 0; i < b->count; i++) {
-        const fv_status status =
-            measure(b, i, b->given, r->sides, &depth_before[i], &r->width_before[i], e);
-        if (status == FV_ERR_DATA)
-            r->width_before[i] = NAN;
-        else
-            FV_TRY(status);
-        FV_TRY(measure(b, i, *out, r->sides, &r->depth[i], &r->width_after[i], e));
+        before[i] = (peak){NAN, NAN, NAN};
+        const fv_status status = measure(b, i, b->given, r->sides, &before[i], e);
+        FV_TRY(status == FV_ERR_DATA ? FV_OK : status);
+        FV_TRY(measure(b, i, *out, r->sides, &after[i], e));
+        widening *= after[i].width / before[i].width;
+        rise_db += after[i].db - before[i].db;
     }
-    if (!(r->width_after[0] + r->width_after[1] > 1.02 * (r->width_before[0] + r->width_before[1])))
+    const bool worse = widening > pow(1.02, b->count) && rise_db < 1;
+    for (int i = 0; i < b->count; i++) {
+        r->depth[i] = (worse ? before : after)[i].depth;
+        r->width_before[i] = before[i].width;
+        r->width_after[i] = (worse ? before : after)[i].width;
+    }
+    if (!worse)
         return FV_OK;
     r->verdict = FV_VERDICT_KEPT;
     r->depth_step_um = 0;
-    for (int i = 0; i < b->count; i++) {
-        r->depth[i] = depth_before[i];
-        r->width_after[i] = r->width_before[i];
-    }
     fv_settings_destroy(*out);
     return fv_settings_copy(b->given, out, e);
 }

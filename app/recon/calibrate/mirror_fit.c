@@ -11,9 +11,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define CLOSE_RAD 0.01 /* a misfit that blurs nothing */
-#define RIPPLE_RAD 0.03
-#define ALIKE 0.95 /* a correlation */
+#define CLOSE_RAD 0.01  /* a misfit that blurs nothing */
+#define RIPPLE_RAD 0.03 /* one that is worth following */
+#define ALIKE 0.95      /* a correlation */
 enum { LOWEST_DEGREE = 3, HIGHEST_DEGREE = 8, ARRAYS = 6 };
 
 /* Each array has a value for each sample. */

@@ -11,7 +11,7 @@
 
 enum {
     ROUNDS = 5,
-    GUESSES = 3,
+    GUESSES = 3, /* the first rounds, which start from a polynomial frequency */
     GUESS_DEGREE = 3,
     STRETCHES = 48 /* in a line, of the length that is smoothed */
 };

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-#define NARROWEST 128.0
+#define NARROWEST 128.0 /* samples in the first band */
 #define WIDENING 1.5
 #define MOST_D2 330.0
 #define MOST_D3 120.0
