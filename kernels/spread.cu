@@ -38,7 +38,7 @@ __global__ void spread_sum_kernel(fv_spread_rows r)
     const float2 *z = reinterpret_cast<const float2 *>(r.d_rows) + size_t(row) * r.band.fft_size;
     float sum = 0;
     for (int bin = lane; bin < r.band.fft_size; bin += warp)
-        sum += sqrtf(1 + z[bin].x * z[bin].x + z[bin].y * z[bin].y) - 1;
+        sum += fv_bin_spread(z[bin].x * z[bin].x + z[bin].y * z[bin].y);
     for (int distance = warp / 2; distance > 0; distance /= 2)
         sum += __shfl_down_sync(0xffffffff, sum, distance);
     if (lane == 0)

@@ -150,7 +150,8 @@ def test_few_lines(calibrate, lines, sample):
 def test_fringes_weaker_than_the_noise(calibrate):
     spectra = scan(PLAIN, lines=256, noise=2)
     result = calibrate(spectra)
-    assert result.verdict == "ambiguous" and share_of_truth(spectra, PLAIN, result.found) >= 0.95
+    assert share_of_truth(spectra, PLAIN, result.found) >= 0.95
+    assert np.abs(result.found[0] - PLAIN.chirp).max() <= 5, "noise pulls to a straight curve"
 
 
 def test_layers_fix_the_curve_and_the_report_is_true(calibrate, backend):

@@ -7,9 +7,10 @@
 
 #include <stdlib.h>
 
-/* The spread counts a bin's power up to the knee and its amplitude above. A knee at the level of
- * the noise lets weak layers count, and keeps the noise from deciding. In clean data it stays high
- * enough that faint harmonics and autocorrelation do not. */
+/* The spread counts a bin's power up to the knee and its amplitude above. Noise lies below it, so
+ * it counts alike for every candidate; else it would pull towards a straight curve. In clean data
+ * the knee stays high enough that faint harmonics and autocorrelation lie below it too. */
+#define KNEE_OVER_NOISE 3
 #define LOWEST_KNEE 0.05          /* of the mean power */
 #define QUARTILE_OF_NOISE 0.28768 /* ln(4/3) of its mean, as its power is exponential */
 
@@ -52,7 +53,7 @@ static void take_spectrum(fv_fringes *f, int line, const float complex *z, doubl
         power[b] = fv_power_of(z[b]) + 1e-20;
     const double mean = fv_mean_of(power, bins);
     const double noise = fv_quantile(power, bins, 0.25) / QUARTILE_OF_NOISE;
-    const double knee = fmax(noise, LOWEST_KNEE * mean);
+    const double knee = fmax(KNEE_OVER_NOISE * noise, LOWEST_KNEE * mean);
     const float scale = (float)(FV_UPSAMPLING * sqrt(f->samples / knee));
     f->weights[line] = sqrt(knee / mean);
     for (int b = 0; b < bins; b++) {

@@ -10,7 +10,7 @@ typedef struct fv_fringes {
     int samples;
     int count, fitted, judged;  /* lines, as in fv_picked */
     int independent;            /* of the fitted lines; still ones are all alike */
-    float complex *lines;       /* as trial.h describes, scaled so that noise is well below 1 */
+    float complex *lines;       /* as trial.h describes, scaled so that noise is below 1 */
     double *weights;            /* of each line's spread, so that all count alike */
     double *envelope;           /* the fringes' power at each sample */
     double middle;              /* the sample at its centroid */

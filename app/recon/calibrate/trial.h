@@ -1,8 +1,8 @@
 /* What a scorer does with one candidate, in the C that CUDA also compiles.
  *
  * It reads a band of each line at even steps of the candidate's wavenumber, takes off the
- * candidate's dispersion and transforms it. The line's spread is the sum over all bins of
- * sqrt(1 + |Z|^2) - 1. No candidate changes the sum of |Z|^2, so the sharpest has the least. */
+ * candidate's dispersion and transforms it. The line's spread is the sum of fv_bin_spread over
+ * all bins. No candidate changes the sum of |Z|^2, so the sharpest has the least. */
 #ifndef FV_RECON_CALIBRATE_TRIAL_H
 #define FV_RECON_CALIBRATE_TRIAL_H
 
@@ -101,6 +101,14 @@ FV_TRIAL_INLINE fv_tap fv_trial_tap(const fv_band *band, const fv_trial *t, int 
     fv_tap_turn(&tap, t->gain * (1 - across * across) / sqrtf(fv_trial_slope(t, u)),
                 at / (4 * FV_UPSAMPLING) - k * k * (t->d2 + k * t->d3));
     return tap;
+}
+
+/* Huber's function of a bin's amplitude: half its square up to 1, and a straight line from there.
+ * `low` is the lesser of the amplitude and 1, in a form that is open to vector instructions. */
+FV_TRIAL_INLINE float fv_bin_spread(float power)
+{
+    const float amplitude = sqrtf(power), low = (amplitude + 1 - fabsf(amplitude - 1)) / 2;
+    return low * (amplitude - low / 2);
 }
 
 /* Lagrange's cubic. */

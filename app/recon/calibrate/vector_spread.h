@@ -31,10 +31,10 @@ static floats sum_spread(const complexes *z, int bins)
     for (int start = 0; start < bins; start += PART) {
         floats part = {0};
         for (int k = start; k < start + PART && k < bins; k++) {
-            floats root = power(z[k]) + 1;
+            floats spreads = power(z[k]);
             for (int lane = 0; lane < LANES; lane++)
-                root[lane] = sqrtf(root[lane]);
-            part += root - 1;
+                spreads[lane] = fv_bin_spread(spreads[lane]);
+            part += spreads;
         }
         sum += part;
     }
