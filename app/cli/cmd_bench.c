@@ -53,7 +53,9 @@ void bench_report(bench *b, const bench_figure *f)
                                     baseline > 0 ? cli_json_real(f->median / baseline) : NULL));
     if (cli_number(b->args, "json"))
         return;
-    printf("%-22s %9.4g %s (%.4g to %.4g)", f->name, f->median, f->unit, f->min, f->max);
+    printf("%-22s %9.4g %s", f->name, f->median, f->unit);
+    if (f->min < f->max)
+        printf(" (%.4g to %.4g)", f->min, f->max);
     if (baseline > 0)
         printf(", %.2f x %s", f->median / baseline, f->baseline);
     printf("\n    %s\n", f->counted);
