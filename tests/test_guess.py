@@ -140,6 +140,13 @@ def test_lines_that_take_turns_are_not_joined(guess, dtype):
     assert guess(volume, fields=["samples"]) == (1024,)
 
 
+def test_ripple_of_a_source_is_no_line(guess):
+    t = np.linspace(0, 1, 2048)
+    envelope = np.exp(-(((2 * t - 1) / 1.2) ** 8)) * (1 + 0.25 * np.cos(16 * np.pi * t))
+    fringes = 900 * envelope * mirror(np.random.default_rng(0), 1, 100, t.size)
+    assert guess(np.rint(fringes).astype("i2")) == (2048, "i16")
+
+
 @pytest.mark.parametrize("dtype", ["u2", "i2"])
 def test_short_frames_are_not_lines(guess, dtype):
     volume = record(6, 512, dtype, 16, 16, mirror)

@@ -29,7 +29,7 @@ typedef struct candidate {
 } candidate;
 
 typedef struct survey {
-    int64_t whole; /* a multiple of the length, unless the file has more or less than lines */
+    int64_t whole; /* a multiple of the length, if the file holds whole lines and nothing else */
     size_t count;
     double x[FV_GUESS_WINDOW], white[FV_GUESS_WINDOW];
     fv_teeth teeth;
@@ -135,6 +135,17 @@ static bool is_backed(const candidate *c)
     return (c->teeth > 0) + c->echoes + c->divides + c->pinpointed >= 2;
 }
 
+/* The beat of two reflectors can pull a tooth aside, so a tooth alone does not overrule the size.
+ */
+static bool has_close_rival(const survey *v, const candidate *c)
+{
+    for (const candidate *other = v->candidates; other < v->candidates + v->candidate_count;
+         other++)
+        if (other->divides && 100 * llabs(other->length - c->length) < c->length)
+            return !c->divides && !c->echoes && !v->teeth.has_level;
+    return false;
+}
+
 static int by_score(const void *a, const void *b)
 {
     const double x = ((const candidate *)a)->score, y = ((const candidate *)b)->score;
@@ -156,8 +167,8 @@ static void vote(survey *v, fv_length_guess *out)
     *out = (fv_length_guess){0};
     for (size_t i = 0; i < FV_GUESS_CHOICES && i < v->candidate_count; i++)
         out->choices[i] = all[i].length;
-    out->sure =
-        end > all && is_backed(all) && (end == all + 1 || all[0].score > all[1].score + 1.5);
+    out->sure = end > all && is_backed(all) && !has_close_rival(v, all) &&
+                (end == all + 1 || all[0].score > all[1].score + 1.5);
 }
 
 static fv_status judge_window(survey *v, const fv_stream *s, int64_t first, int64_t count,

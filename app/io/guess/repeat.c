@@ -5,7 +5,8 @@
 
 #define BINS 12      /* in a shape */
 #define MOST_RUNS 31 /* that one is taken from */
-#define MOST_PARTS 160
+#define MOST_PARTS 64
+#define RIPPLE 500    /* values, below which many parts are likelier a source's ripple than lines */
 #define UNLIKE 0.2    /* 1 less the correlation of two shapes */
 #define STRONGER 1.6  /* one shape than another */
 #define FLAT 0.1      /* a shape's spread, over that of the whole feature */
@@ -99,7 +100,8 @@ static cutting cut_into(const fv_teeth *t, int64_t first, int64_t length)
 
 int64_t fv_shortest_repeat(const fv_teeth *t, int64_t first, int64_t length)
 {
-    for (int64_t parts = 2; parts <= MOST_PARTS && length / parts >= FV_SHORT_LINE; parts++) {
+    for (int64_t parts = 2;
+         parts <= MOST_PARTS && length / parts >= (parts > 2 ? RIPPLE : FV_SHORT_LINE); parts++) {
         if (length % parts)
             continue;
         const cutting c = cut_into(t, first, length / parts);
