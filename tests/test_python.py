@@ -256,7 +256,7 @@ def test_the_right_value_of_a_real_recording(recordings, backend):
 
 
 def test_calibrate_finds_the_phantoms_dispersion(export, tmp_path):
-    phantom = fringeview.open(lines=128, backend="cpu")
+    phantom = fringeview.open(lines=512, backend="cpu")
     raw, chirp = phantom[0], phantom.settings["chirp"]
     found = fringeview.calibrate(raw, chirp=chirp, backend="cpu")
     assert found.verdict == "calibrated" and found.sharpness_after > found.sharpness_before

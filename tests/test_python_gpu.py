@@ -139,7 +139,7 @@ def test_a_tensor_may_require_a_gradient(cuda, place):
 
 
 def test_calibrate_takes_an_array_on_the_gpu(gpu):
-    raw = fringeview.open(lines=128)[0]
+    raw = fringeview.open(lines=512)[0]
     found = fringeview.calibrate(gpu.upload(raw))
     assert found.sharpness_after > found.sharpness_before and found == fringeview.calibrate(raw)
 

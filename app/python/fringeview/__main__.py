@@ -3,13 +3,14 @@
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import NoReturn
+
+from ._native import built_file
 
 
 def main() -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would keep that
-    program = str(Path(__file__).with_name("fringeview"))
+    program = built_file("fringeview")
     os.execv(program, [program, *sys.argv[1:]])
 
 

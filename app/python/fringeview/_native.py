@@ -7,6 +7,7 @@ compares them.
 import ctypes
 import functools
 import logging
+import sys
 from ctypes import POINTER, c_bool, c_char, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 
@@ -141,9 +142,15 @@ _PLAIN: dict[str, tuple[type | None, list[type]]] = {
 }
 
 
+def built_file(name: str) -> str:
+    """After `pip install -e`, the package has two folders: the sources, and what was built."""
+    paths = [Path(folder, name) for folder in sys.modules[__package__].__path__]
+    return str(next((path for path in paths if path.exists()), paths[0]))
+
+
 def _load() -> ctypes.CDLL:
     try:
-        library = ctypes.CDLL(str(Path(__file__).with_name("libfringeview.so.0")))
+        library = ctypes.CDLL(built_file("libfringeview.so.0"))
     except OSError as error:
         raise ImportError(
             f"{error}; install that library, or build fringeview on this machine with pip"
