@@ -239,6 +239,12 @@ def test_auto_exports_what_the_saved_file_does(calibrate, export, backend):
     assert by_file.max(1).mean() > export("scan.npy").max(1).mean() + 1
 
 
+def test_save_settings_holds_the_result(calibrate, tmp_path):
+    result = calibrate(scan(instrument(256, dispersion=(20, 2))), "--save-settings", "all.ini")
+    for saved, found in zip(optics.saved(tmp_path / "all.ini"), result.found, strict=True):
+        assert np.array_equal(saved, found)
+
+
 def test_threads_do_not_change_the_result(calibrate):
     spectra = scan(instrument(256, dispersion=(20, 2)))
     assert calibrate(spectra, "--threads", 1).text == calibrate(spectra, "--threads", 3).text

@@ -86,30 +86,33 @@ static void a_full_batch_is_right_from_end_to_end(void **state)
 }
 
 /* A descent on a level loss can step very far. */
-static void absurd_curves_read_within_the_lines(void **state)
+static void absurd_curves_stay_within_the_lines_and_spoil_no_other(void **state)
 {
     rig *r = *state;
-    const float bends[] = {-3, 3, -1e6F, 1e6F};
+    const float bends[] = {-3, 3, -1e6F, 1e38F, -INFINITY, INFINITY, NAN};
     for (size_t i = 0; i < FV_COUNT(bends) * FV_BEND_TERMS; i++)
         r->trials[i].bend[i % FV_BEND_TERMS] = bends[i / FV_BEND_TERMS];
     const int count = FV_COUNT(bends) * FV_BEND_TERMS;
-    assert_ok(r->ops->score(r->scorer, &band, r->trials, count, r->spreads, &e));
-    for (int i = 0; i < count * LINES; i++)
-        assert_true(isfinite(r->spreads[i]));
+    for (int i = 0; i < count * band.points; i++) {
+        const fv_tap tap = fv_trial_tap(&band, &r->trials[i / band.points], i % band.points);
+        assert_true(tap.first >= 0 && tap.first + 4 <= LENGTH);
+    }
+    assert_ok(r->ops->score(r->scorer, &band, r->trials, count + 1, r->spreads, &e));
+    assert_near(r->spreads[(size_t)count * LINES] / reference_spread(r->lines, &r->trials[count]),
+                1, 1e-3);
 }
 
-int main(int count, char **arguments)
+int main(int argc, char **argv)
 {
-    const char *backend = count > 1 ? arguments[1] : "cpu";
-    if (backend_is_missing(backend))
+    if (argc < 2 || backend_is_missing(argv[1]))
         return SKIP_EXIT_CODE;
     rig *r = allocate(1, sizeof *r);
-    r->ops = strcmp(backend, "cuda") == 0 ? &fv_cuda_scorer : &fv_cpu_scorer;
+    r->ops = strcmp(argv[1], "cuda") == 0 ? &fv_cuda_scorer : &fv_cpu_scorer;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate_setup_teardown(a_full_batch_is_right_from_end_to_end, begin, end,
                                                  r),
-        cmocka_unit_test_prestate_setup_teardown(absurd_curves_read_within_the_lines, begin, end,
-                                                 r),
+        cmocka_unit_test_prestate_setup_teardown(
+            absurd_curves_stay_within_the_lines_and_spoil_no_other, begin, end, r),
     };
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     free(r);

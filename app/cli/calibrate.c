@@ -46,8 +46,7 @@ fv_status cli_open_with_background(const cli_args *args, size_t first, size_t co
     fv_status status =
         background ? fv_settings_set(part.settings, "background", background, e) : FV_OK;
     if (status == FV_OK)
-        status = first ? fv_recording_open(part.files, count, part.settings, out, e)
-                       : cli_open(&part, out, e);
+        status = cli_open_only(&part, out, e);
     fv_settings_destroy(part.settings);
     return status;
 }

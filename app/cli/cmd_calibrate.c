@@ -99,9 +99,10 @@ static fv_status calibrate(const cli_args *args, fv_recording *recordings[2], ou
             FV_TRY(cli_check_output(args, recordings[i], path, e));
     }
     FV_TRY(mirror ? from_mirrors(args, recordings, o, e) : from_sample(recordings[0], o, e));
+    FV_TRY(cli_save_settings(args, recordings[0], o->settings, e));
     if (path)
         FV_TRY(save(args, o, path, e));
-    else
+    else if (!cli_text(args, "save-settings"))
         cli_notice(NULL, "nothing is saved; to keep the result, add -o FILE.ini");
     if (cli_number(args, "json") != 0)
         return cli_json_write(json_incref(o->json), NULL, e);

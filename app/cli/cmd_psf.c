@@ -46,6 +46,8 @@ static fv_status add_rows(const cli_args *args, size_t file, fv_recording *r, fv
         FV_TRY(check_alike(r, t, e));
     describe(r, t);
     FV_TRY(fv_psf_measure(r, found, e));
+    if (!file)
+        FV_TRY(cli_save_settings(args, r, fv_recording_settings(r), e));
     psf_row *rows = realloc(t->rows, (t->count + (size_t)found->count) * sizeof *rows);
     if (!rows)
         return fv_fail_memory(e);

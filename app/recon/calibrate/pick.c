@@ -45,7 +45,7 @@ int fv_frames_to_pick(const fv_shape *shape, int64_t frames)
 {
     const int64_t fit = clamp((int64_t)((256U << 20) / fv_frame_bytes(shape)), 1, MOST_FRAMES);
     const int64_t wanted = clamp(2048 / shape->lines, 4, MOST_FRAMES);
-    return (int)clamp(frames, 0, wanted < fit ? wanted : fit);
+    return (int)clamp(frames, 1, wanted < fit ? wanted : fit);
 }
 
 int64_t fv_spread_index(int item, int items, int64_t among)
