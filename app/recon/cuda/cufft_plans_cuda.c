@@ -86,6 +86,8 @@ fv_status fv_cufft_forward(fv_cufft *c, void *d_lines, int size, int lines, cuda
         result = c->plan_1d(&handle, size, CUFFT_C2C, lines);
         if (result == CUFFT_SUCCESS)
             *p = (plan){.size = size, .lines = lines, .handle = handle};
+        /* Planning uploads tables on the default stream, which `stream` may not wait for. */
+        FV_TRY_CUDA(cudaStreamSynchronize(NULL));
     }
     p->last_use = ++c->uses;
     if (result == CUFFT_SUCCESS)
