@@ -63,7 +63,7 @@ need_packages() {
 build() {
     local source=$1 folder=$2 target=$3
     shift 3
-    [ -e "$folder/fringeview" ] || echo "Building in $folder. With CUDA that takes minutes." >&2
+    [ -e "$folder/fringeview" ] || echo "Building in $folder. The first time, that can take minutes." >&2
     mkdir -p "$folder"
     if ! { cmake -S "$source" -B "$folder" "$@" &&
         cmake --build "$folder" --target "$target" --parallel "$(nproc)"; } \
