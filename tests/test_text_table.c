@@ -85,6 +85,7 @@ static void one_comma_is_told_from_its_neighbours(void **state)
         {{"", "I,W\n", ""}, 857},          /* index and count */
         {{"", "I,0F\n", ""}, 19.025},      /* positions close to their index */
         {{"", "\"1,W.F\",", ""}, 1857.25}, /* thousands, as a spreadsheet shows them */
+        {{"", "I;1.W\n", ""}, 1.857},      /* volts, to three decimals */
         {{"", "W,", ""}, 857},             /* one row of counts */
     };
     for (size_t k = 0; k < FV_COUNT(cases); k++) {
@@ -104,6 +105,8 @@ static void what_is_unclear_is_refused(void **state)
         const char *words;
     } cases[] = {
         {{"", "1,W\n", ""}, "decimals or thousands"},
+        {{"952\n", "1.W\n", ""}, "952 beside 1.857, so its points could mark"},
+        {{"", "I;1.W\n", "20;952\n"}, "952 beside 1.857, so its points could mark"},
         {{"", "I;1.W,F\n", ""}, "both points and commas"},
         {{"", "W.F,7\n", ""}, "no index, since row 1"},
         {{"", "I,W.F\n", "21,900.5\n"}, "no index, since row 21"},

@@ -5,6 +5,7 @@
 #include "io/text_commas.h"
 #include "settings/settings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -204,6 +205,30 @@ static fv_status drop_indices(parser *p, fv_error *e)
     return FV_OK;
 }
 
+/* ---- The table ---- */
+
+/* Counts with points between the thousands, as in 952;1.041, parse as whole numbers up to 999 among
+ * far smaller ones of three decimals. */
+static fv_status check_points(const parser *p, fv_error *e)
+{
+    double whole = 0, broken = 0; /* the largest of each kind */
+    for (size_t i = 0; i < p->rows * p->columns; i++) {
+        const double size = fabs(p->values[i]);
+        if (size == floor(size))
+            whole = fmax(whole, size);
+        else if (size > 1 && fabs(1000 * size - round(1000 * size)) < 1e-6)
+            broken = fmax(broken, size);
+        else if (!isnan(size))
+            return FV_OK;
+    }
+    if (broken == 0 || whole < fmax(100, 2 * broken) || whole > 999)
+        return FV_OK;
+    return fv_fail(e, FV_ERR_DATA,
+                   "%s: it has %g beside %.3f, so its points could mark decimals or thousands; "
+                   "save it with no thousands separator",
+                   p->name, whole, broken);
+}
+
 static fv_status parse(parser *p, char *text, fv_error *e)
 {
     FV_TRY(fv_commas_study(text, p->name, &p->decimal_comma, e));
@@ -221,7 +246,8 @@ static fv_status parse(parser *p, char *text, fv_error *e)
                        "%s: it is text with no row of numbers; expected one row, one column, or "
                        "index and value",
                        p->name);
-    return drop_indices(p, e);
+    FV_TRY(drop_indices(p, e));
+    return check_points(p, e);
 }
 
 fv_status fv_table_parse(char *text, const char *name, fv_table *out, fv_error *e)
