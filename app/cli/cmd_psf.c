@@ -1,6 +1,7 @@
 #include "cli/calibrate.h"
 #include "cli/psf.h"
 #include "core/error.h"
+#include "core/platform.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -103,8 +104,8 @@ static fv_status measure(const cli_args *args, fv_psfs *found, psf_table *t, fv_
 
 static fv_status run(const cli_args *args, fv_error *e)
 {
-    const char *path = cli_text(args, "out"), *dot = path ? strrchr(path, '.') : NULL;
-    if (path && (!dot || (strcmp(dot, ".png") != 0 && strcmp(dot, ".PNG") != 0)))
+    const char *path = cli_text(args, "out"), *ending = path ? fv_path_ending(path) : NULL;
+    if (ending && strcmp(ending, ".png") != 0 && strcmp(ending, ".PNG") != 0)
         return fv_fail(e, FV_ERR_ARG, "%s: the plot is a PNG; end its name in .png", path);
     psf_table table = {0};
     fv_psfs *found = malloc(sizeof *found);

@@ -75,6 +75,12 @@ const char *fv_path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *fv_path_ending(const char *path)
+{
+    const char *dot = strrchr(fv_path_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
 bool fv_path_absolute(const char *path, char out[FV_PATH_MAX])
 {
     return realpath(path, out) != NULL;

@@ -19,8 +19,9 @@ typedef enum fv_path_kind {
 
 fv_path_kind fv_path_kind_of(const char *path);
 bool fv_path_same(const char *a,
-                  const char *b);           /* both exist and are one file, through links too */
-const char *fv_path_name(const char *path); /* what follows the last separator */
+                  const char *b);             /* both exist and are one file, through links too */
+const char *fv_path_name(const char *path);   /* what follows the last separator */
+const char *fv_path_ending(const char *path); /* of its name, from the last dot on; else "" */
 bool fv_path_absolute(const char *path, char out[FV_PATH_MAX]); /* of a file that exists */
 
 /* Calls `visit` with each name in the folder, in no order, until one call fails. */

@@ -44,8 +44,8 @@ typedef struct kind {
 static kind kind_of(const char *path)
 {
     kind k = {"", 0};
-    const char *dot = strrchr(fv_path_name(path), '.');
-    if (dot && dot[1 + strspn(dot + 1, DIGITS)])
+    const char *dot = fv_path_ending(path);
+    if (*dot && dot[1 + strspn(dot + 1, DIGITS)])
         snprintf(k.ending, sizeof k.ending, "%s", dot);
     return k;
 }

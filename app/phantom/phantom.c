@@ -2,6 +2,7 @@
 #include "core/platform.h"
 #include "core/shape.h"
 #include "fringeview.h"
+#include "io/paths.h"
 #include "io/source.h"
 #include "io/write/npy.h"
 #include "phantom/simulation.h"
@@ -134,8 +135,7 @@ static fv_status write_draft(const fv_source *source, const content *c, const ch
 
 static bool ends_in(const char *path, const char *endings)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && fv_choice_index(endings, dot) >= 0;
+    return fv_choice_index(endings, fv_path_ending(path)) >= 0;
 }
 
 static fv_status check_paths(const char *path, const char *labels_path, fv_error *e)
@@ -169,8 +169,8 @@ fv_status fv_phantom_write(const fv_phantom *phantom, const fv_settings *setting
                            fv_error *e)
 {
     FV_TRY(check_paths(path, labels_path, e));
-    char sidecar[FV_PATH_MAX + 16];
-    snprintf(sidecar, sizeof sidecar, "%s.fringeview.ini", path);
+    char sidecar[FV_PATH_MAX + sizeof FV_SIDECAR_ENDING];
+    snprintf(sidecar, sizeof sidecar, "%s" FV_SIDECAR_ENDING, path);
     fv_source source;
     FV_TRY(create_source(phantom, settings, &source, e));
     const fv_shape *shape = &source.info.shape;

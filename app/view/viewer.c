@@ -72,8 +72,8 @@ static fv_status open_document(viewer *v, fv_recording *recording, fv_live *live
 
 static bool is_settings_file(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    return ending && (strcmp(ending, ".ini") == 0 || strcmp(ending, ".INI") == 0);
+    const char *ending = fv_path_ending(path);
+    return strcmp(ending, ".ini") == 0 || strcmp(ending, ".INI") == 0;
 }
 
 static fv_status open_dropped(viewer *v, const char *const *paths, size_t count, fv_error *e)

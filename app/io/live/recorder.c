@@ -15,12 +15,12 @@ struct fv_recorder {
 
 static fv_status check_ending(const char *path, fv_error *e)
 {
-    const char *dot = strrchr(fv_path_name(path), '.');
-    if (dot && fv_choice_index("npy|mat|tif|tiff|nii|png|oct|txt|csv|ini", dot + 1) >= 0)
+    const char *ending = fv_path_ending(path);
+    if (fv_choice_index(".npy|.mat|.tif|.tiff|.nii|.png|.oct|.txt|.csv|.ini", ending) >= 0)
         return fv_fail(e, FV_ERR_ARG,
                        "%s: --record writes raw frames and no %s file; end the name in .raw, and "
                        "convert it later with export",
-                       path, dot);
+                       path, ending);
     return FV_OK;
 }
 

@@ -51,7 +51,7 @@ fv_status fv_png_write(const char *path, const uint8_t *pixels, int width, int h
 /* scan.png alone, or else scan_0000.png and on, with as many digits as keep the names in order. */
 static void name_picture(const fv_writer *w, int64_t index, char path[FV_PATH_MAX])
 {
-    const char *ending = strrchr(w->path, '.');
+    const char *ending = fv_path_ending(w->path);
     const int digits = snprintf(NULL, 0, "%04" PRId64, w->announced - 1);
     if (w->announced == 1)
         snprintf(path, FV_PATH_MAX, "%s", w->path);

@@ -12,8 +12,7 @@ static fv_status pick_format(fv_writer *w, fv_error *e)
     const fv_format *formats[] = {&fv_format_npy,   &fv_format_tiff,
                                   &fv_format_tiff,  &fv_format_png,
                                   &fv_format_nifti, fv_format_mat(&w->image, w->announced)};
-    const char *ending = strrchr(fv_path_name(w->path), '.');
-    const int index = ending ? fv_choice_index(".npy|.tif|.tiff|.png|.nii|.mat", ending) : -1;
+    const int index = fv_choice_index(".npy|.tif|.tiff|.png|.nii|.mat", fv_path_ending(w->path));
     if (index < 0)
         return fv_fail(e, FV_ERR_ARG,
                        "%s: its ending names no format; end it in .npy, .tif, .png, .nii or .mat",
