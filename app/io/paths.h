@@ -2,6 +2,7 @@
 #ifndef FV_IO_PATHS_H
 #define FV_IO_PATHS_H
 
+#include "core/names.h"
 #include "core/platform.h"
 
 #define FV_SIDECAR_ENDING ".fringeview.ini"
@@ -20,13 +21,6 @@ void fv_paths_clear(fv_paths *list);
  * it is a recording of its own. Notices go to `settings`. */
 fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count,
                           const fv_settings *settings, fv_error *e);
-
-/* As strcmp, but runs of digits compare as numbers and letter case only breaks ties. */
-int fv_natural_compare(const char *a, const char *b);
-
-int fv_name_compare(const char *a, const char *b);        /* as strcmp, in any letter case */
-bool fv_name_starts(const char *text, const char *start); /* in any letter case */
-bool fv_name_ends(const char *text, const char *ending);  /* in any letter case */
 
 int64_t fv_path_bytes(const char *path); /* a file's size; 0 if it cannot be opened */
 

@@ -2,6 +2,7 @@
 #include "view/input/event.h"
 
 #include "core/error.h"
+#include "core/names.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -31,24 +32,15 @@ static const named keys[] = {
     {"Space", ' '},
 };
 
-/* Whatever their letter case. */
-static bool starts_with(const char *text, const char *prefix)
-{
-    for (; *prefix; text++, prefix++)
-        if (toupper((unsigned char)*text) != toupper((unsigned char)*prefix))
-            return false;
-    return true;
-}
-
 int key_parse(const char *name)
 {
     for (size_t i = 0; i < FV_COUNT(modifiers); i++)
-        if (starts_with(name, modifiers[i].name)) {
+        if (fv_name_starts(name, modifiers[i].name)) {
             const int key = key_parse(name + strlen(modifiers[i].name));
             return key && !(key & modifiers[i].key) ? key | modifiers[i].key : 0;
         }
     for (size_t i = 0; i < FV_COUNT(keys); i++)
-        if (starts_with(name, keys[i].name) && !name[strlen(keys[i].name)])
+        if (fv_name_compare(name, keys[i].name) == 0)
             return keys[i].key;
     return name[0] > ' ' && name[0] <= '~' && !name[1] ? toupper((unsigned char)name[0]) : 0;
 }
