@@ -30,6 +30,11 @@ def run_program(*args, status=0, cwd=None, timeout=300, **more):
     return done
 
 
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def fv(tmp_path):
     """The program, run in the test's own folder."""

@@ -25,11 +25,6 @@ from volumes import (
 )
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def refusal(fv):
     """The one message with which a file is refused."""

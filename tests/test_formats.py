@@ -27,11 +27,6 @@ from volumes import (
 SMALL = (VOLUME >> 5).astype("u1")  # fits every type
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def same(export):
     """Asserts that the arguments give the image of `array`, saved plainly, under `flags`."""

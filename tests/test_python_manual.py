@@ -24,8 +24,7 @@ def retina(fv, tmp_path):
     return fringeview.open(tmp_path / "retina.raw")
 
 
-def test_recordings_and_arrays(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_recordings_and_arrays():
     names = {}
     exec("".join(examples("python", "spectra")), names)
     assert names["images"].shape == (1, 512, 512)

@@ -21,8 +21,7 @@ from volumes import (
 
 
 @pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def scan_folder(tmp_path):
     (tmp_path / "scan").mkdir()
 
 
