@@ -21,8 +21,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-include(cmake/prerequisites.cmake)
-find_package(Threads REQUIRED)
+find_file(FRINGEVIEW_FONT DejaVuSansMono.ttf DOC "The font to embed: DejaVu Sans Mono"
+  PATHS /usr/share/fonts /usr/local/share/fonts
+  PATH_SUFFIXES truetype/dejavu dejavu-sans-mono-fonts dejavu truetype TTF)
+if(WIN32)
+  include(cmake/windows/system.cmake)
+else()
+  include(cmake/prerequisites.cmake)
+  find_package(Threads REQUIRED)
+  set(FV_SYSTEM_LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+endif()
 include(cmake/cuda.cmake)
 
 # What every target of ours is compiled with.
@@ -34,7 +42,7 @@ set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissi
     -Wno-missing-field-initializers $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
     $<$<BOOL:${FRINGEVIEW_WERROR}>:-Werror>)
 target_compile_options(fv_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${warnings};-fno-math-errno>")
-target_link_libraries(fv_options INTERFACE Threads::Threads m)
+target_link_libraries(fv_options INTERFACE ${FV_SYSTEM_LIBRARIES})
 if(FRINGEVIEW_SANITIZE)
   set(sanitize -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   target_compile_options(fv_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize};-g>")
@@ -58,4 +66,6 @@ if(FRINGEVIEW_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-include(cmake/install.cmake)
+if(NOT WIN32)
+  include(cmake/install.cmake)
+endif()

@@ -1,23 +1,39 @@
-# The C files of the given folders. Those named *_cuda.c need the toolkit, and those named
-# *_nocuda.c stand in for them without it.
+# Files named *_cuda.c need the toolkit, and those named *_nocuda.c stand in for them without it.
+# Those named *_windows.c and *_posix.c are for those systems.
+macro(fv_keep_for_this_build files)
+  if(FV_HAVE_CUDA)
+    list(FILTER ${files} EXCLUDE REGEX "_nocuda[.]c$")
+  else()
+    list(FILTER ${files} EXCLUDE REGEX "_cuda[.]c$")
+  endif()
+  if(WIN32)
+    list(FILTER ${files} EXCLUDE REGEX "_posix[.]c$")
+  else()
+    list(FILTER ${files} EXCLUDE REGEX "_windows[.]c$")
+  endif()
+endmacro()
+
+# The C files of the given folders.
 function(fv_sources out)
   list(TRANSFORM ARGN APPEND /*.c)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
-  if(FV_HAVE_CUDA)
-    list(FILTER found EXCLUDE REGEX "_nocuda\\.c$")
-  else()
-    list(FILTER found EXCLUDE REGEX "_cuda\\.c$")
-  endif()
+  fv_keep_for_this_build(found)
   set(${out} ${found} PARENT_SCOPE)
 endfunction()
 
 # Errors, names, threads and the platform. The library and the program each have a private copy.
-add_library(fv_core STATIC core/error.c core/names.c core/platform.c core/pool.c)
-set_source_files_properties(core/platform.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
-target_link_libraries(fv_core PUBLIC fv_options ${CMAKE_DL_LIBS})
+fv_sources(sources core)
+list(FILTER sources EXCLUDE REGEX "/shape\\.c$")
+add_library(fv_core STATIC ${sources})
+target_compile_definitions(fv_core PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:_GNU_SOURCE>)
+target_link_libraries(fv_core PUBLIC fv_options)
 
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libpng libtiff-4 libzip expat matio hdf5 zlib inih
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libpng libtiff-4 libzip expat hdf5 zlib inih
   libzmq)
+# CMake sorts -isystem flags differently once they are cached, so a second run would build anew.
+set_target_properties(PkgConfig::FORMATS PROPERTIES
+  INTERFACE_INCLUDE_DIRECTORIES "$CACHE{FORMATS_INCLUDE_DIRS}"
+  INTERFACE_COMPILE_OPTIONS "$CACHE{FORMATS_CFLAGS_OTHER}")
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The library's objects. Tests link them, to reach what is hidden in the shared library.
@@ -51,8 +67,12 @@ endif()
 
 add_library(fringeview SHARED)
 target_link_libraries(fringeview PRIVATE fv_objects)
-target_link_options(fringeview PRIVATE LINKER:--exclude-libs,ALL
-  $<$<NOT:$<BOOL:${FRINGEVIEW_SANITIZE}>>:LINKER:--no-undefined>)
+if(WIN32)
+  fv_export_header(fringeview include/fringeview.h)
+else()
+  target_link_options(fringeview PRIVATE LINKER:--exclude-libs,ALL
+    $<$<NOT:$<BOOL:${FRINGEVIEW_SANITIZE}>>:LINKER:--no-undefined>)
+endif()
 set_target_properties(fringeview PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
@@ -70,6 +90,10 @@ file(CONFIGURE OUTPUT commands.inc CONTENT "${commands}")
 
 add_subdirectory(text)
 add_executable(fv_program main.c ${sources})
+if(WIN32)
+  file(GLOB resources CONFIGURE_DEPENDS *.rc)
+  target_sources(fv_program PRIVATE ${resources})
+endif()
 fv_embed(fv_program numpy_baseline ${PROJECT_SOURCE_DIR}/data/numpy_baseline.py)
 set_target_properties(fv_program PROPERTIES OUTPUT_NAME fringeview)
 target_include_directories(fv_program PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

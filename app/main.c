@@ -47,7 +47,7 @@ static const cli_command no_viewer = {
 /* A first word that is no file but nearly a command is a slip of the hand. */
 static fv_status check_misspelt(const char *word, fv_error *e)
 {
-    if (word[0] == '-' || strpbrk(word, "./") || fv_path_kind_of(word) != FV_PATH_MISSING)
+    if (word[0] == '-' || strpbrk(word, "./\\") || fv_path_kind_of(word) != FV_PATH_MISSING)
         return FV_OK;
     for (size_t i = 0; i < FV_COUNT(commands); i++)
         if (fv_key_distance(word, commands[i]->name) <= (int)strlen(commands[i]->name) / 3)
@@ -56,7 +56,7 @@ static fv_status check_misspelt(const char *word, fv_error *e)
     return FV_OK;
 }
 
-static fv_status run(int argc, char **argv, fv_error *e)
+static fv_status run(int argc, char **argv, bool *has_window, fv_error *e)
 {
     const char *first = argc > 0 && *argv[0] ? argv[0] : "-";
     if (strcmp(first, "--version") == 0) {
@@ -71,6 +71,9 @@ static fv_status run(int argc, char **argv, fv_error *e)
     }
     cli_args args;
     fv_status status = cli_args_parse(command, argc - skip, argv + skip, &args, e);
+    *has_window = !*command->name && !args.help && cli_number(&args, "headless") == 0;
+    if (*has_window)
+        fv_console_leave();
     if (status == FV_OK && args.help)
         cli_print_help(command);
     else if (status == FV_OK)
@@ -81,12 +84,16 @@ static fv_status run(int argc, char **argv, fv_error *e)
 
 int main(int argc, char **argv)
 {
+    fv_program_begin(&argc, &argv);
     fv_error e = {""};
-    fv_status status = run(argc - 1, argv + 1, &e);
+    bool has_window = false;
+    fv_status status = run(argc - 1, argv + 1, &has_window, &e);
     if (status == FV_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = fv_fail(&e, FV_ERR_FILE, "cannot write to standard output; check where it leads");
     if (status == FV_OK)
         return 0;
     cli_notice(NULL, e.message);
+    if (has_window)
+        fv_alert(e.message);
     return status == FV_ERR_ARG ? 2 : 1;
 }

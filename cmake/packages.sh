@@ -8,7 +8,7 @@ packages_to_compute=(
     gcc:command:cc g++:command:c++ make:command:make cmake:command:cmake
     pkg-config:command:pkg-config
     libpng-dev:module:libpng libtiff-dev:module:libtiff-4 libzip-dev:module:libzip
-    libexpat1-dev:module:expat libmatio-dev:module:matio libinih-dev:module:inih
+    libexpat1-dev:module:expat libinih-dev:module:inih
     libhdf5-dev:module:hdf5 zlib1g-dev:module:zlib
     libjansson-dev:module:jansson libzmq3-dev:module:libzmq libfreetype-dev:module:freetype2
     libc6-dev fonts-dejavu-core
@@ -20,7 +20,7 @@ packages_to_view=(
 packages_to_build=("${packages_to_compute[@]}" "${packages_to_view[@]}")
 packages_to_test=(
     libcmocka-dev:module:cmocka python3:command:python3 python3-venv
-    xvfb:command:Xvfb xdotool:command:xdotool
+    xvfb:command:Xvfb xdotool:command:xdotool ffmpeg:command:ffmpeg zenity:command:zenity
 )
 
 has_apt() {
@@ -51,6 +51,8 @@ need_packages() {
     echo "Installing missing packages: ${missing[*]}" >&2
     ((EUID == 0)) || as_root=(sudo)
     # One stale package source does not make the others useless.
+    # Scripts that run side by side take turns, by a lock on apt's folder.
+    as_root+=(flock /var/lib/apt)
     "${as_root[@]}" apt-get update -qq >&2 </dev/null || true
     if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null </dev/null; then

@@ -1,8 +1,5 @@
 # Names every missing system package in one message, since whoever runs pip sees little else.
 find_package(PkgConfig)
-find_file(FRINGEVIEW_FONT DejaVuSansMono.ttf DOC "The font to embed: DejaVu Sans Mono"
-  PATHS /usr/share/fonts /usr/local/share/fonts
-  PATH_SUFFIXES truetype/dejavu dejavu-sans-mono-fonts dejavu truetype TTF)
 
 # Debian's names for the absent pkg-config modules of one list in packages.sh.
 function(fv_missing_modules list_name out)

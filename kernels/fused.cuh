@@ -86,7 +86,7 @@ __device__ __forceinline__ void transform_columns(const fv_gpu_taps &all, const 
                 bundle[i * L::bundles * L::line_pitch + k * L::row_pitch + t] = column[k].of[i];
     };
     sync_group<L>();
-    if (all.parts * all.quads == 1) {
+    if (L::usual || all.parts * all.quads == 1) {
         transform([&](int m) {
             return resample_by_four<L>(x, weights[t + m * L::columns], taps[t + m * L::columns]);
         });
@@ -152,9 +152,9 @@ __device__ __forceinline__ void transform_rows(const Job &job, Tile tile, const 
                                                const float2 *buffer, int (&counts)[L::turns])
 {
     const bool more = job.fold.average > 1 || job.taps.d_gains;
-    if (!more && !job.fold.stripes)
+    if (L::usual || (!more && !job.fold.stripes))
         transform_rows<L, Extras::none>(job, tile, pairs, buffer, counts);
-    else if (!more && L::background_fits && L::keeps_row)
+    else if (L::background_fits && L::keeps_row && !more)
         transform_rows<L, Extras::stripes>(job, tile, pairs, buffer, counts);
     else
         transform_rows<L, Extras::any>(job, tile, pairs, buffer, counts);

@@ -235,7 +235,7 @@ __device__ __forceinline__ void subtract(const Job &job, Tile tile, const Fetche
     sync_group<L>();
     if (job.way == Way::shorts && in.type == FV_U16) {
         subtract_runs<L, uint16_t>(in, f.raw, f.background, buffer);
-    } else if (job.way == Way::shorts) {
+    } else if (L::usual || job.way == Way::shorts) {
         subtract_runs<L, int16_t>(in, f.raw, f.background, buffer);
     } else if (job.way == Way::bytes) {
         subtract_runs<L, uint8_t>(in, f.raw, f.background, buffer);
@@ -249,6 +249,6 @@ __device__ __forceinline__ void subtract(const Job &job, Tile tile, const Fetche
         fetch_runs<L, float>(job, tile, raw);
         subtract_runs<L, float>(in, raw, f.background, buffer);
     }
-    if (in.rolling_width)
+    if (!L::usual && in.rolling_width)
         subtract_rolling<L>(in, buffer + threadIdx.x % L::bundles * L::line_pitch);
 }

@@ -7,7 +7,7 @@
 namespace
 {
 
-constexpr int slice_lines = 128, threads = 256;
+constexpr int slice_lines = 128, mean_threads = 256;
 
 struct Slice {
     int grade, count;
@@ -19,7 +19,7 @@ struct Scratch {
 };
 
 template <class Sample, int width>
-__global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scratch out)
+__global__ void __launch_bounds__(mean_threads) sum_slice_kernel(fv_gpu_lines in, Scratch out)
 {
     using Sum = std::conditional_t<sizeof(Sample) <= 2, int, double>;
     using Value = ValueOf<Sample>;
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scr
     const int lines = min(slice_lines, in.lines - first);
     const auto raw = line_of<Sample>(in, blockIdx.x / slices, first);
 
-    for (int line = threadIdx.x / team; line < lines; line += threads / team) {
+    for (int line = threadIdx.x / team; line < lines; line += mean_threads / team) {
         const int grade = grade_line(raw + line * in.samples, in.samples);
         if (threadIdx.x % team == 0)
             grades[line] = grade;
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scr
     if (threadIdx.x == 0)
         out.slices[blockIdx.x] = {best, count};
 
-    for (int i = threadIdx.x * width; i < in.samples; i += threads * width) {
+    for (int i = threadIdx.x * width; i < in.samples; i += mean_threads * width) {
         Sum sums[width] = {};
         for (int start = 0; start < lines; start += batch) {
             Word words[batch];
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(threads) sum_slice_kernel(fv_gpu_lines in, Scr
 __global__ void join_slices_kernel(Scratch in, int slices, int samples, fv_type type,
                                    float *d_means)
 {
-    const int i = blockIdx.y * threads + threadIdx.x;
+    const int i = blockIdx.y * mean_threads + threadIdx.x;
     if (i >= samples)
         return;
     Slice all = {FV_LINE_NOT_FINITE, 0};
@@ -109,10 +109,10 @@ cudaError_t fv_mean(const fv_gpu_lines *in, void *d_scratch, float *d_means, cud
         auto kernel = sum_slice_kernel<Sample, 1>;
         if constexpr (!std::is_same_v<Sample, Packed12>)
             kernel = packs_by<Sample>(4, *in) ? sum_slice_kernel<Sample, 4> : kernel;
-        kernel<<<blocks, threads, 0, stream>>>(*in, scratch);
+        kernel<<<blocks, mean_threads, 0, stream>>>(*in, scratch);
     });
-    const dim3 grid(in->frames, parts_of(in->samples, threads));
-    join_slices_kernel<<<grid, threads, 0, stream>>>(scratch, slices, in->samples, in->type,
-                                                     d_means);
+    const dim3 grid(in->frames, parts_of(in->samples, mean_threads));
+    join_slices_kernel<<<grid, mean_threads, 0, stream>>>(scratch, slices, in->samples, in->type,
+                                                          d_means);
     return cudaGetLastError();
 }

@@ -7,11 +7,11 @@
 namespace
 {
 
-constexpr int threads = 128;
+constexpr int median_threads = 128;
 
 template <class Sample> __global__ void grade_kernel(fv_gpu_lines in, uint8_t *d_grades)
 {
-    const size_t line = size_t(blockIdx.x) * (threads / team) + threadIdx.x / team;
+    const size_t line = size_t(blockIdx.x) * (median_threads / team) + threadIdx.x / team;
     if (line >= size_t(in.frames) * in.lines)
         return;
     const int grade = grade_line(line_of<Sample>(in, line / in.lines, line % in.lines), in.samples);
@@ -36,7 +36,7 @@ __global__ void median_kernel(fv_gpu_lines in, const uint8_t *d_grades, float *d
 {
     using Value = ValueOf<Sample>;
     using Key = decltype(key_of(Value{}));
-    const int frame = blockIdx.x, i = blockIdx.y * threads + threadIdx.x;
+    const int frame = blockIdx.x, i = blockIdx.y * median_threads + threadIdx.x;
     if (i >= in.samples)
         return;
     const uint8_t *grades = d_grades + size_t(frame) * in.lines;
@@ -78,12 +78,12 @@ cudaError_t fv_median(const fv_gpu_lines *in, void *d_scratch, float *d_medians,
                       cudaStream_t stream)
 {
     uint8_t *const d_grades = static_cast<uint8_t *>(d_scratch);
-    const int blocks = parts_of(int64_t(in->frames) * in->lines, threads / team);
-    const dim3 grid(in->frames, parts_of(in->samples, threads));
+    const int blocks = parts_of(int64_t(in->frames) * in->lines, median_threads / team);
+    const dim3 grid(in->frames, parts_of(in->samples, median_threads));
     with_type(in->type, [&](auto sample) {
         using Sample = decltype(sample);
-        grade_kernel<Sample><<<blocks, threads, 0, stream>>>(*in, d_grades);
-        median_kernel<Sample><<<grid, threads, 0, stream>>>(*in, d_grades, d_medians);
+        grade_kernel<Sample><<<blocks, median_threads, 0, stream>>>(*in, d_grades);
+        median_kernel<Sample><<<grid, median_threads, 0, stream>>>(*in, d_grades, d_medians);
     });
     return cudaGetLastError();
 }

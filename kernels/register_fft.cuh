@@ -108,11 +108,21 @@ template <int size, int lines> __device__ __forceinline__ void odd_dft(Points<li
     });
 }
 
+template <int size, int lines, class Join>
+__device__ __forceinline__ void join_halves(Points<lines> *x, const Join &joiner)
+{
+    repeat<size / 2>([&](auto index) {
+        constexpr int q = decltype(index)::value;
+        for (int line = 0; line < lines; line++)
+            joiner.template join<size, q>(x[q].of[line], x[q + size / 2].of[line]);
+    });
+}
+
 // Transforms input(first), input(first + stride), ... into out[0] to out[size - 1]. Each input is
 // asked for just before its first butterfly, so that loading and arithmetic overlap.
-template <int size, int first = 0, int stride = 1, int lines, class Input, class Join>
+template <int size, int stride = 1, int lines, class Input, class Join>
 __device__ __forceinline__ void register_fft(const Input &input, Points<lines> *out,
-                                             const Join &joiner)
+                                             const Join &joiner, int first = 0)
 {
     if constexpr (size == 1) {
         out[0] = input(first);
@@ -125,12 +135,8 @@ __device__ __forceinline__ void register_fft(const Input &input, Points<lines> *
         for (int line = 0; line < lines; line++)
             odd_dft<size>(out, line);
     } else {
-        register_fft<size / 2, first, 2 * stride>(input, out, joiner);
-        register_fft<size / 2, first + stride, 2 * stride>(input, out + size / 2, joiner);
-        repeat<size / 2>([&](auto index) {
-            constexpr int q = decltype(index)::value;
-            for (int line = 0; line < lines; line++)
-                joiner.template join<size, q>(out[q].of[line], out[q + size / 2].of[line]);
-        });
+        register_fft<size / 2, 2 * stride>(input, out, joiner, first);
+        register_fft<size / 2, 2 * stride>(input, out + size / 2, joiner, first + stride);
+        join_halves<size>(out, joiner);
     }
 }

@@ -4,23 +4,24 @@
 namespace
 {
 
-constexpr int threads = 256, tile_lines = 8;
+constexpr int resample_threads = 256, resample_tile_lines = 8;
 
 // `usual` is for one set of four real taps a point, and makes that a constant.
 template <class Sample, bool usual>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(resample_threads)
     resample_kernel(fv_gpu_lines in, fv_gpu_taps taps, float2 *__restrict__ d_out)
 {
     const int size = taps.fft_size, pitch = fv_taps_pitch(size);
-    const unsigned spans = parts_of(size, threads), tiles = parts_of(in.lines, tile_lines);
-    const int j = blockIdx.x % spans * threads + threadIdx.x, tile = blockIdx.x / spans;
-    const int frame = tile / tiles, first_line = tile % tiles * tile_lines;
-    const int lines = min(tile_lines, in.lines - first_line);
+    const unsigned spans = parts_of(size, resample_threads),
+                   tiles = parts_of(in.lines, resample_tile_lines);
+    const int j = blockIdx.x % spans * resample_threads + threadIdx.x, tile = blockIdx.x / spans;
+    const int frame = tile / tiles, first_line = tile % tiles * resample_tile_lines;
+    const int lines = min(resample_tile_lines, in.lines - first_line);
     if (j >= size)
         return;
 
     const int quads = usual ? 1 : taps.quads, parts = usual ? 1 : taps.parts;
-    float2 y[tile_lines] = {};
+    float2 y[resample_tile_lines] = {};
     for (int point = j; point < taps.points; point += size) {
         const fv_gpu_tap tap = taps.d_taps[point];
 #pragma unroll 1
@@ -36,7 +37,7 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
             for (int i = 0; i < 4; i++) {
 #pragma unroll
-                for (int line = 0; line < tile_lines; line++) {
+                for (int line = 0; line < resample_tile_lines; line++) {
                     const float x = raw[min(line, lines - 1) * in.samples + i] - high[i] - low[i];
                     y[line].x += re.at[i] * x;
                     y[line].y = usual ? y[line].x * slope : y[line].y + slope * im.at[i] * x;
@@ -48,7 +49,7 @@ __global__ void __launch_bounds__(threads)
     }
     float2 *out = d_out + (size_t(frame) * in.lines + first_line) * size + j;
 #pragma unroll
-    for (int line = 0; line < tile_lines; line++)
+    for (int line = 0; line < resample_tile_lines; line++)
         if (line < lines)
             out[line * size] = y[line];
 }
@@ -72,10 +73,10 @@ bool fv_resample_reads(const fv_gpu_lines *in)
 cudaError_t fv_resample(const fv_gpu_lines *in, const fv_gpu_taps *taps, fv_complex *d_out,
                         cudaStream_t stream)
 {
-    const int blocks =
-        in->frames * parts_of(in->lines, tile_lines) * parts_of(taps->fft_size, threads);
+    const int blocks = in->frames * parts_of(in->lines, resample_tile_lines) *
+                       parts_of(taps->fft_size, resample_threads);
     const auto kernel =
         taps->parts * taps->quads == 1 ? kernel_for<true>(in->type) : kernel_for<false>(in->type);
-    kernel<<<blocks, threads, 0, stream>>>(*in, *taps, reinterpret_cast<float2 *>(d_out));
+    kernel<<<blocks, resample_threads, 0, stream>>>(*in, *taps, reinterpret_cast<float2 *>(d_out));
     return cudaGetLastError();
 }

@@ -5,11 +5,11 @@
 namespace
 {
 
-constexpr int threads = 128, warp = 32;
+constexpr int spread_threads = 128, warp = 32;
 
 __global__ void spread_read_kernel(fv_spread_rows r)
 {
-    const int point = blockIdx.y * threads + threadIdx.x, row = r.first + blockIdx.x;
+    const int point = blockIdx.y * spread_threads + threadIdx.x, row = r.first + blockIdx.x;
     if (point >= r.band.fft_size)
         return;
     float2 y = {0, 0};
@@ -32,7 +32,7 @@ __global__ void spread_read_kernel(fv_spread_rows r)
 // A warp sums a row, in a fixed order, so that a search repeats exactly.
 __global__ void spread_sum_kernel(fv_spread_rows r)
 {
-    const int row = (blockIdx.x * threads + threadIdx.x) / warp, lane = threadIdx.x % warp;
+    const int row = (blockIdx.x * spread_threads + threadIdx.x) / warp, lane = threadIdx.x % warp;
     if (row >= r.count)
         return;
     const float2 *z = reinterpret_cast<const float2 *>(r.d_rows) + size_t(row) * r.band.fft_size;
@@ -49,13 +49,14 @@ __global__ void spread_sum_kernel(fv_spread_rows r)
 
 cudaError_t fv_spread_read(const fv_spread_rows *rows, cudaStream_t stream)
 {
-    const dim3 grid(rows->count, parts_of(rows->band.fft_size, threads));
-    spread_read_kernel<<<grid, threads, 0, stream>>>(*rows);
+    const dim3 grid(rows->count, parts_of(rows->band.fft_size, spread_threads));
+    spread_read_kernel<<<grid, spread_threads, 0, stream>>>(*rows);
     return cudaGetLastError();
 }
 
 cudaError_t fv_spread_sum(const fv_spread_rows *rows, cudaStream_t stream)
 {
-    spread_sum_kernel<<<parts_of(rows->count, threads / warp), threads, 0, stream>>>(*rows);
+    spread_sum_kernel<<<parts_of(rows->count, spread_threads / warp), spread_threads, 0, stream>>>(
+        *rows);
     return cudaGetLastError();
 }

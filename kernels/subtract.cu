@@ -4,13 +4,14 @@
 namespace
 {
 
-constexpr int threads = 256;
+constexpr int subtract_threads = 256;
 
 // A thread takes a run of one line. For a moving average the run is long enough to repay the sum
 // that it starts with.
 template <class Sample> __global__ void subtract_kernel(fv_gpu_lines in, int run, float *d_out)
 {
-    const unsigned runs = parts_of(in.samples, run), item = blockIdx.x * threads + threadIdx.x;
+    const unsigned runs = parts_of(in.samples, run),
+                   item = blockIdx.x * subtract_threads + threadIdx.x;
     const int line = item / runs, frame = line / in.lines;
     if (frame >= in.frames)
         return;
@@ -39,9 +40,10 @@ template <class Sample> __global__ void subtract_kernel(fv_gpu_lines in, int run
 cudaError_t fv_subtract(const fv_gpu_lines *in, float *d_out, cudaStream_t stream)
 {
     const int run = in->rolling_width / 8 + 1;
-    const int blocks = parts_of(in->frames * parts_of(in->samples, run) * in->lines, threads);
+    const int blocks =
+        parts_of(in->frames * parts_of(in->samples, run) * in->lines, subtract_threads);
     with_type(in->type, [&](auto sample) {
-        subtract_kernel<decltype(sample)><<<blocks, threads, 0, stream>>>(*in, run, d_out);
+        subtract_kernel<decltype(sample)><<<blocks, subtract_threads, 0, stream>>>(*in, run, d_out);
     });
     return cudaGetLastError();
 }

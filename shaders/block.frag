@@ -11,7 +11,9 @@ uniform vec3 sides;
 uniform vec3 first, in_sight; // the box in the texture
 uniform vec2 range;           // black, and the distance to white
 uniform bool two_way;         // the middle of the range is empty, and both ends are strong
+uniform bool cyclic;          // an angle, of which no value is stronger than another
 uniform bool maximum;
+uniform int row;              // of the colour map
 uniform float density; // of a white voxel, over a distance of 1
 uniform float stride;
 uniform vec3 background;
@@ -20,7 +22,7 @@ out vec4 result;
 
 float empty_level()
 {
-    return two_way ? 0.5 : 0.0;
+    return cyclic ? -1.0 : two_way ? 0.5 : 0.0;
 }
 
 float level_at(vec3 point)
@@ -31,12 +33,14 @@ float level_at(vec3 point)
 
 float strength_of(float level)
 {
+    if (cyclic)
+        return level < 0.0 ? 0.0 : 0.7;
     return two_way ? abs(2.0 * level - 1.0) : level;
 }
 
 vec3 color_of(float level)
 {
-    return texelFetch(colormap, ivec2(level * 255.0 + 0.5, 0), 0).rgb;
+    return level < 0.0 ? vec3(0.0) : texelFetch(colormap, ivec2(level * 255.0 + 0.5, row), 0).rgb;
 }
 
 vec3 strongest(vec3 origin, float near, float far)
@@ -53,7 +57,7 @@ vec3 strongest(vec3 origin, float near, float far)
 // Front to back. What faces the light, where one step towards it is emptier, is brighter.
 vec3 blended(vec3 origin, float near, float far)
 {
-    vec3 to_light = 6.0 * stride * normalize(vec3(-0.35, 0.0, 0.0) - normalize(right));
+    vec3 to_light = max(6.0 * stride, 0.01875) * normalize(vec3(-0.35, 0.0, 0.0) - normalize(right));
     vec3 sum = vec3(0.0);
     float clear = 1.0;
     for (float t = near; t < far && clear > 0.02; t += stride) {

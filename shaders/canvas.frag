@@ -3,7 +3,7 @@
 
 in vec2 position;
 flat in vec4 shape;
-flat in vec2 style; // kind, radius
+flat in vec2 style; // kind; radius, or the row of the colour map
 flat in vec4 color;
 
 uniform sampler2D atlas;
@@ -29,7 +29,9 @@ void main()
     } else if (kind == 1) { // a line with round ends
         cover = style.y + 0.5 - distance(position, mix(shape.xy, shape.zw, along()));
     } else if (kind == 2) { // the colour map along a segment
-        result.rgb = texelFetch(colormap, ivec2(along() * 255.0 + 0.5, 0), 0).rgb;
+        int level = int(along() * 255.0 + 0.5);
+        result.rgb = mix(texelFetch(colormap, ivec2(level, floor(style.y)), 0).rgb,
+                         texelFetch(colormap, ivec2(level, ceil(style.y)), 0).rgb, fract(style.y));
     } else { // a glyph at shape.xy, upright or turned left, from shape.zw in the atlas
         vec2 inside = position - shape.xy;
         cover = texelFetch(atlas, ivec2(shape.zw + (kind == 3 ? inside : vec2(-inside.y, inside.x))),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import scipy.io
 import tifffile
+from conftest import only_posix
 from instruments import record
 from numpy.testing import assert_array_equal
 from volumes import VOLUME, info, save_mat73
@@ -159,6 +160,8 @@ def test_real_scan_in_every_order(fv, recordings):
 
 @pytest.mark.parametrize("room", [True, False])
 def test_large_array_whose_frames_are_spread(fv, plain, tmp_path, room):
+    if not room:
+        only_posix("Wine sets TMP itself")
     volume = np.random.default_rng(0).integers(0, 4096, (67, 131, 2048), "u2")
     np.save("a.npy", np.asfortranarray(volume))
     flags = ("--depth", "100:104", "--backend", "cpu")

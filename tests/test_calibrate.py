@@ -9,11 +9,21 @@ from types import SimpleNamespace
 import numpy as np
 import optics
 import pytest
+from conftest import BUILD, WINDOWS
 from optics import instrument, layers, sharpness, speckle
 from scipy.signal import hilbert
+from viewing import blurred
 
 U = np.linspace(-1, 1, 1024)
 AMBIGUOUS = "cannot tell resampling from dispersion"
+
+# The plain build gives the statistics. The sanitizer and Wine look for faults in the code, so they
+# take only these seeds, which by gcov reach every line and branch of app/calibrate that sweeps do.
+SANITIZED = "FRINGEVIEW_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+FEW = SANITIZED or WINDOWS
+INSTRUMENTS = (0, 3, 15) if FEW else range(50)
+RETINAS = (1000, 1001, 1002, 1003, 1021, 1024, 1028, 1057) if FEW else range(1000, 1060)
+CLEAN = (1000, 1001, 1002, 1003, 1005) if FEW else range(1000, 1020)
 
 
 @pytest.fixture
@@ -54,14 +64,14 @@ def test_fifty_instruments(calibrate, backend):
         assert result.backend == backend
         return [share_of_truth(spectra, device, s) for s in (result.found, (None, (0, 0)))]
 
-    after, before = side_by_side(shares, range(50))
-    print(f"{np.sum(after >= 0.95)} of 50 reach 95%; the least is {after.min():.3f}")
-    assert np.sum(after >= 0.95) >= 48
+    after, before = side_by_side(shares, INSTRUMENTS)
+    print(f"{np.sum(after >= 0.95)} of {len(after)} reach 95%; the least is {after.min():.3f}")
+    assert np.mean(after >= 0.95) >= 48 / 50
     assert np.all(after >= before)
 
 
 def claims(calibrate, simulate, few):
-    """Whether each of `few` instruments, or of 200, is `calibrated`, and if so how far off."""
+    """Whether each of a `few` instruments, or of 200, is `calibrated`, and if so how far off."""
 
     def claim(seed):
         device, spectra = simulate(seed)
@@ -70,20 +80,20 @@ def claims(calibrate, simulate, few):
             return False, 0
         return True, np.abs(result.found[0] - device.chirp).max()
 
-    count = 200 if os.environ.get("FRINGEVIEW_ALL_INSTRUMENTS") else few
-    claimed, errors = side_by_side(claim, range(1000, 1000 + count))
-    print(f"{claimed.sum():.0f} of {count} are calibrated, {np.sum(errors > 8)} of them wrongly")
-    print(f"the worst is {errors.max():.1f} samples off; seeds {1000 + np.flatnonzero(errors > 8)}")
+    seeds = range(1000, 1200) if os.environ.get("FRINGEVIEW_ALL_INSTRUMENTS") else few
+    claimed, errors = side_by_side(claim, seeds)
+    print(f"{claimed.sum():.0f} of {len(seeds)} are calibrated, {np.sum(errors > 8)} wrongly")
+    print(f"the worst is {errors.max():.1f} samples off; seeds {np.compress(errors > 8, seeds)}")
     return claimed, errors
 
 
 def test_troubled_retinas_are_not_calibrated_with_a_wrong_curve(calibrate):
-    _, errors = claims(calibrate, optics.troubled_retina, 60)
+    _, errors = claims(calibrate, optics.troubled_retina, RETINAS)
     assert np.mean(errors <= 8) >= 0.99
 
 
 def test_clean_layers_are_calibrated(calibrate):
-    claimed, errors = claims(calibrate, optics.clean_layers, 20)
+    claimed, errors = claims(calibrate, optics.clean_layers, CLEAN)
     assert claimed.mean() >= 0.8 and np.mean(errors <= 8) >= 0.99
 
 
@@ -228,6 +238,39 @@ def test_one_reflector_is_ambiguous(calibrate, fv, still):
     assert result.verdict == "ambiguous" and f"; The data {AMBIGUOUS}" in result.text
     assert share_of_truth(spectra, PLAIN, result.found, PLAIN.background) >= 0.95
     assert AMBIGUOUS in fv("calibrate", "scan.npy", "--backend", "cpu", *flags).stdout
+
+
+def flat_scan(depths, tilt):
+    """Clean layers under a flat spectrum, whose bright ends make a fit seem surest."""
+    rng = np.random.default_rng(0)
+    device = instrument(256, bend=-0.03, skew=0, dispersion=(15, 0), width=9)
+    phases = device.phase(np.add.outer(depths, np.linspace(0, tilt, 64)))
+    fringes = np.cos(phases + rng.uniform(0, 7, (len(depths), 64, 1))).sum(0)
+    return device, device.record(fringes, rng, 0.04)
+
+
+@pytest.mark.parametrize(
+    "spectra",
+    [
+        blurred([48], tilt=3),
+        blurred([100], tilt=6),
+        flat_scan([26], tilt=13)[1],
+        flat_scan([45, 50, 55], tilt=4)[1],
+    ],
+)
+def test_a_thin_band_of_depths_is_ambiguous(calibrate, spectra):
+    result = calibrate(spectra)
+    assert result.verdict == "ambiguous" and result.uncertainty_samples > 8
+    assert "other depths may be blurred" in result.summary
+
+
+def test_one_steep_layer_calibrates_the_other_depths_too(calibrate):
+    device, spectra = flat_scan([48], tilt=32)
+    result = calibrate(spectra)
+    assert result.verdict == "calibrated"
+    for fringe in np.cos(device.phase([30, 100])):
+        truth = optics.width(fringe, device.chirp, device.dispersion)
+        assert optics.width(fringe, *result.found) <= 1.05 * truth
 
 
 def test_a_curve_with_ripples_is_not_claimed(calibrate):

@@ -114,3 +114,9 @@ def test_settings_that_cannot_be_saved_leave_no_export(fv, scan, tmp_path, saved
 
 def test_export_of_a_pipe_names_the_way(fv):
     assert "--record" in fv("export", "-", "-o", "o.npy", status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["--help"], ["export", "--help"], ["manual"]])
+def test_each_heading_of_the_options_stands_once(fv, command):
+    lines = fv(*command).stdout.splitlines()
+    assert sum(line in ("Reconstruction:", ".SS Reconstruction") for line in lines) == 1

@@ -15,6 +15,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 import tifffile
+from conftest import WINDOWS
 from numpy.testing import assert_array_equal
 from volumes import CHIRP, FRAMES, LAYOUT, VOLUME, info, save_mat73
 
@@ -229,7 +230,8 @@ def test_packed_file_that_is_damaged(refusal, name):
     np.save("a.npy", VOLUME)
     pack("a.npy")
     sound = Path(name).read_bytes()
-    assert f"{name}: cannot write a temporary copy" in refusal(name, env={"TMPDIR": "absent"})
+    if not WINDOWS:  # Wine sets TMP itself
+        assert f"{name}: cannot write a temporary copy" in refusal(name, env={"TMPDIR": "absent"})
     Path(name).write_bytes(sound[:-3000])
     assert "cut off" in refusal(name)
     Path(name).write_bytes(sound[:9000] + bytes([sound[9000] ^ 1]) + sound[9001:])

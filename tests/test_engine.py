@@ -121,3 +121,16 @@ def test_dropped_settings_change_the_layout_and_keep_the_tuning(export, tmp_path
     assert shown.marks[0]["cursor"]["value"] == pytest.approx(wanted, abs=0.01)
     wanted = export(other, "--settings", "s.ini")[1, 30, 5]
     assert shown.marks[1]["cursor"]["value"] == pytest.approx(wanted, abs=0.01)
+
+
+@pytest.mark.parametrize("stage", ["--flatten", "--register", "--despeckle=1"])
+def test_a_part_that_stands_for_the_volume_gets_a_notice(fv, stage):
+    fv("phantom", "-o", "v.npy", "--frames", 6, "--lines", 32, "--samples", 256)
+    command = ("export", "v.npy", "--backend", "cpu", "-o", "part.npy")
+    assert "as the whole volume" in fv(*command, stage, "--frames", "2:4").stderr
+    for quiet in (
+        [stage, "--frames=0:"],
+        [stage, "--frames=2:4", "--volume-frames=2"],
+        ["--frames=2:4"],
+    ):
+        assert "whole volume" not in fv(*command, *quiet).stderr

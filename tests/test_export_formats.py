@@ -86,12 +86,16 @@ def test_matlab_has_spacing_in_the_order_of_its_axes(write):
     np.testing.assert_array_equal(spacing.ravel(), [3.3, 12.5, np.nan])
 
 
-def test_complex_goes_where_it_fits(fv, write, export, scan):
+def test_complex_goes_where_it_fits(fv, write, export, scan, tmp_path):
     field = export(scan, "--output", "complex")
     assert field.dtype == np.complex64 and np.abs(field.imag).max() > 0
     np.testing.assert_allclose(np.abs(field), export(scan, "--output", "amplitude"), rtol=1e-5)
-    np.testing.assert_array_equal(READERS["nii"](write("out.nii", "--output", "complex")), field)
-    for name in ("out.tif", "out.png", "out.mat"):
+    for ending in ("nii", "mat"):
+        got = READERS[ending](write(f"out.{ending}", "--output", "complex"))
+        assert got.dtype == np.complex64
+        np.testing.assert_array_equal(got, field)
+    assert not list(tmp_path.glob(".*"))
+    for name in ("out.tif", "out.png"):
         assert ".npy" in fv("export", scan, "--output", "complex", "-o", name, status=2).stderr
 
 
@@ -140,13 +144,16 @@ def test_unknown_ending_lists_the_known_ones(fv, scan, name):
     assert ".npy, .tif, .png, .nii or .mat" in fv("export", scan, "-o", name, status=2).stderr
 
 
-@pytest.mark.parametrize("ending", ["npy", "tif", "nii", "mat"])
-def test_skipped_frames_leave_a_header_that_fits(fv, export, scan, tmp_path, ending):
+@pytest.mark.parametrize(
+    ("ending", "output"),
+    [("npy", "db"), ("tif", "db"), ("nii", "db"), ("mat", "db"), ("mat", "complex")],
+)
+def test_skipped_frames_leave_a_header_that_fits(fv, export, scan, tmp_path, ending, output):
     (tmp_path / "frames").mkdir()
     for number, frame in enumerate(np.load(tmp_path / scan)):
         np.save(tmp_path / "frames" / f"{number}.npy", frame)
     short = tmp_path / "frames" / "1.npy"
     short.write_bytes(short.read_bytes()[:-10])
-    fv("export", "frames", "--skip-bad", "--backend", "cpu", "-o", f"out.{ending}")
+    fv("export", "frames", "--skip-bad", "--backend=cpu", "--output", output, "-o", f"out.{ending}")
     got = READERS.get(ending, np.load)(tmp_path / f"out.{ending}")
-    np.testing.assert_array_equal(got, export(scan)[[0, 2]])
+    np.testing.assert_array_equal(got, export(scan, "--output", output)[[0, 2]])

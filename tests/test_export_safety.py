@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, only_posix, preloading
+from processes import interrupt
 
 ENDINGS = ["npy", "tif", "png", "nii", "mat"]
 
@@ -81,22 +82,30 @@ def test_interrupt_leaves_nothing(long_scan, tmp_path, ending, stop):
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not any(tmp_path.glob(".*")):
             time.sleep(0.005)
-        process.send_signal(stop)
+        interrupt(process, stop)
         message = process.communicate(timeout=60)[1]
     assert process.returncode == 1 and "interrupted" in message
     assert [path.name for path in tmp_path.iterdir()] == ["long.raw"]
 
 
+def has_open(process, path):
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # it was closed meanwhile
+            if os.path.realpath(descriptor) == str(path):
+                return True
+    return False
+
+
 @contextlib.contextmanager
 def waiting_for_its_turn(folder, *args, **more):
     """An export that has done all but name its files, and does that when the block ends."""
+    only_posix("its turn is no flock; test_platform.c has the turns")
     lock = folder / ".fringeview.lock"
     with lock.open("w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         command = [PROGRAM, "export", *args, "--backend", "cpu"]
         process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **more)
-        opened = Path(f"/proc/{process.pid}/fd")
-        while not any(os.path.realpath(fd) == str(lock) for fd in opened.iterdir()):
+        while not has_open(process, lock):
             assert process.poll() is None
             time.sleep(0.005)
         lock.unlink()  # so that other exports go first
@@ -159,10 +168,7 @@ def test_replacing_pictures_looks_at_each_input_once_more(fv, tmp_path):
     (tmp_path / "scan").mkdir()
     for number in range(files):
         np.save(f"scan/{number}.npy", np.arange(128, dtype=np.uint16).reshape(2, 64))
-    (tmp_path / "disk.c").write_text(COUNTING_DISK)
-    subprocess.run(["cc", "-shared", "-fPIC", "disk.c", "-o", "disk.so"], check=True)
-    env = os.environ | {"LD_PRELOAD": "./disk.so"}
-    env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    env = preloading(COUNTING_DISK)
     command = ("export", "scan", "--backend", "cpu", "-o", "out.png")
     first, second = (int(fv(*command, env=env).stdout) for _ in range(2))
     assert files < first and second <= first + files + 10

@@ -84,9 +84,17 @@ def test_missing_packages_are_named_together_and_the_manual_lists_them_all(tmp_p
         return set(re.search("sudo apt install (.*)", done.stderr)[1].split())
 
     with_viewer, without = named(), named("-DFRINGEVIEW_VIEWER=OFF")
-    assert {"libzmq3-dev", "libmatio-dev"} < without < with_viewer
+    assert {"libzmq3-dev", "libhdf5-dev"} < without < with_viewer
     assert "libglfw3-dev" in with_viewer - without
     assert with_viewer < set((ROOT / "docs" / "install.md").read_text().split())
+
+
+def test_a_second_run_keeps_the_flags_of_the_first_and_so_builds_nothing(tmp_path):
+    commands = []
+    for _ in range(2):
+        run("cmake", "-S", ROOT, "-B", tmp_path, "-DFRINGEVIEW_CUDA=OFF")
+        commands.append((tmp_path / "compile_commands.json").read_text().splitlines())
+    assert not set(commands[0]) ^ set(commands[1])
 
 
 def flags_by_command(fv):
@@ -133,3 +141,17 @@ def test_completion_offers_commands_flags_words_and_files(prefix, fv, tmp_path):
     assert complete(prefix, tmp_path, "send", "--to", "") == set()
     assert complete(prefix, tmp_path, "export", "-o", "m") == {"my scan.raw"}
     assert complete(prefix, tmp_path, "export", "--flip", "m") == {"my scan.raw"}
+
+
+def test_doctor_names_the_program_and_the_ffmpeg_that_it_would_run(prefix, tmp_path):
+    program = prefix / "bin" / "fringeview"
+    env = os.environ | {"PATH": str(tmp_path), "TMPDIR": str(tmp_path)}
+    text = run(program, "doctor", "--headless", env=env).stdout
+    assert re.search(rf"program +{re.escape(str(program))}\n", text)
+    assert re.search("ffmpeg +not on the PATH", text)
+    assert not list(tmp_path.glob("fringeview*"))
+
+    (tmp_path / "ffmpeg").write_text("#!/bin/sh\necho 'ffmpeg version 9'; echo 'built with'\n")
+    (tmp_path / "ffmpeg").chmod(0o755)
+    text = run(program, "doctor", "--headless", env=env).stdout
+    assert re.search("ffmpeg +ffmpeg version 9\n", text) and "built with" not in text

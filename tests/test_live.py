@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD, PROGRAM, ROOT
+from conftest import BUILD, PROGRAM, ROOT, WINDOWS, only_posix, preloading
+from processes import interrupt, wait_for
 
 LAYOUT = ["--samples", "256", "--lines", "32"]
 FRAME_BYTES = 256 * 32 * 2
@@ -31,13 +32,15 @@ ssize_t write(int file, const void *data, size_t bytes) {{
 }}
 """
 
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
+STALLING_MACHINE = """
+#include <sys/syscall.h>
+#include <unistd.h>
+ssize_t read(int file, void *data, size_t bytes) {
+    if (file == 0)
+        usleep(300000);
+    return syscall(SYS_read, file, data, bytes);
+}
+"""
 
 
 class Lab:
@@ -78,7 +81,7 @@ class Lab:
 
     def end(self, stop=None, status=0):
         if stop:
-            self.viewer.send_signal(stop)
+            interrupt(self.viewer, stop)
         assert self.viewer.wait(120) == status, self.log()
         assert "Sanitizer" not in self.log()
         if status == 0:
@@ -141,6 +144,8 @@ def test_loopback_is_recorded_byte_for_byte(lab, stop):
     endpoint = lab.listen(*LAYOUT, "--record", "live.raw")
     assert endpoint.startswith("tcp://127.0.0.1:")
     assert lab.send(endpoint.split(":")[-1], "--rate", 0, "--count", 1200).wait(120) == 0
+    if WINDOWS:  # Wine may need longer for the system's buffers than a viewer that quits gives it
+        wait_for(lambda: len(lab.recorded()) == 1200 * FRAME_BYTES)
     counts = lab.end(stop)
     assert lab.recorded() == lab.frames.tobytes() * 30
     assert (counts["received"], counts["recorded"], counts["rejected"]) == (1200, 1200, 0)
@@ -203,6 +208,8 @@ def test_a_sender_of_the_wrong_kind_is_named(lab):
 
 
 def test_a_sender_that_dies_and_comes_back_is_picked_up(lab, endpoint):
+    if endpoint != lab.ring:
+        only_posix("Wine 8 keeps a killed program's connection open")
     endpoint = lab.listen(*LAYOUT, "--record", "live.raw", endpoint=endpoint)
     first = lab.send(endpoint, "--loop", "--rate", 3000)
     wait_for(lambda: len(lab.recorded()) >= 3 * FRAME_BYTES)
@@ -225,11 +232,8 @@ def test_a_killed_viewer_leaves_every_whole_frame_readable(lab, export):
 @pytest.fixture
 def stalled(lab, tmp_path, endpoint):
     """The endpoint of a viewer whose disk takes nothing while the file `stalled` exists."""
-    (tmp_path / "disk.c").write_text(STALLING_DISK)
-    subprocess.run(["cc", "-shared", "-fPIC", "disk.c", "-o", "disk.so"], cwd=tmp_path, check=True)
+    env = preloading(STALLING_DISK)
     (tmp_path / "stalled").touch()
-    env = os.environ | {"LD_PRELOAD": "./disk.so"}
-    env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     return lab.listen(*LAYOUT, "--record", "live.raw", endpoint=endpoint, env=env)
 
 
@@ -245,13 +249,28 @@ def test_a_slow_disk_makes_the_sender_wait_and_loses_nothing(lab, stalled, tmp_p
 
 def test_quitting_still_records_what_is_queued(lab, stalled, tmp_path):
     assert lab.send(stalled, "--rate", 0, "--count", 1200).wait(120) == 0
-    lab.viewer.send_signal(signal.SIGINT)
+    interrupt(lab.viewer)
     time.sleep(0.5)
     (tmp_path / "stalled").unlink()
     assert lab.end()["recorded"] == 1200
     assert lab.recorded() == lab.frames.tobytes() * 30
 
 
+@pytest.mark.parametrize(("count", "whole"), [(5, True), (400, False)])
+def test_quitting_outlasts_stalls_or_says_that_it_did_not(lab, tmp_path, count, whole):
+    sent = (lab.frames.tobytes() * 10)[: count * FRAME_BYTES]
+    (tmp_path / "stream").write_bytes(sent)
+    env = preloading(STALLING_MACHINE)
+    with open(tmp_path / "stream") as stream:
+        lab.view("-", *LAYOUT, "--record", "live.raw", stdin=stream, env=env)
+    wait_for(lab.recorded)
+    recorded = lab.end(signal.SIGINT)["recorded"]
+    assert lab.recorded() == sent[: recorded * FRAME_BYTES]
+    assert (recorded == count) == whole
+    assert (f"at the quit; the recording has the first {recorded}\n" in lab.log()) != whole
+
+
+@pytest.mark.posix("it has no limits on a process's files")
 def test_a_full_disk_is_an_error_that_keeps_the_whole_frames(lab, export, endpoint):
     endpoint = lab.listen(*LAYOUT, "--record", "live.raw", endpoint=endpoint)
     resource.prlimit(lab.viewer.pid, resource.RLIMIT_FSIZE, (600 * FRAME_BYTES + 9,) * 2)
@@ -356,6 +375,7 @@ def manuals_example(language, lab):
 
 @pytest.fixture
 def fringeview():
+    only_posix("Linux's Python cannot reach its shared memory; test_live.c has a sender")
     from package import fringeview
 
     return fringeview
@@ -364,7 +384,7 @@ def fringeview():
 def test_a_ring_is_recorded_byte_for_byte(lab, backend):
     sender = lab.send(lab.ring, "--rate", 0, "--count", 4000)  # it may come first
     lab.listen(*LAYOUT, "--record", "live.raw", endpoint=lab.ring, backend=backend)
-    assert lab.ring_file.stat().st_mode & 0o777 == 0o600
+    assert WINDOWS or lab.ring_file.stat().st_mode & 0o777 == 0o600
     assert sender.wait(120) == 0
     counts = lab.end(signal.SIGINT)
     assert lab.recorded() == lab.frames.tobytes() * 100

@@ -141,3 +141,10 @@ def test_what_cannot_be_done_is_named(fv, flags, named):
     np.savetxt("one.txt", np.ones(256))
     flags = ("--output=axis", "--backend=cpu", *flags)
     assert named in fv("export", "in.npy", *flags, "-o", "o.npy", status=2).stderr
+
+
+def test_a_missing_channel_is_named_before_its_background(fv):
+    fv("phantom", "-o", "v.npy", "--frames", 1, "--lines", 16, "--samples", 256)
+    refusal = fv("export", "v.npy", "--output", "axis", "-o", "a.npy", status=None)
+    assert refusal.returncode and "--channels" in refusal.stderr
+    assert "background" not in refusal.stderr

@@ -326,10 +326,12 @@ def test_the_structures_match_the_header(tmp_path):
     ]
     claims += [f"FV_{name.upper()} == {at}" for at, name in enumerate(fringeview._frames.TYPES)]
     assert len(claims) > 100
-    source = [f'#include "{header}"' for header in (ROOT / "app" / "include").iterdir()]
+    headers = "fringeview.h", "calibrate/roll_off.h", "settings/colormap.h"
+    source = [f'#include "{header}"' for header in headers]
     source += [f'_Static_assert({claim}, "");' for claim in claims]
     (tmp_path / "claims.c").write_text("\n".join(source))
-    subprocess.run(["cc", "-fsyntax-only", tmp_path / "claims.c"], check=True)
+    folders = [f"-I{ROOT / folder}" for folder in (".", "app", "app/include")]
+    subprocess.run(["cc", "-fsyntax-only", *folders, tmp_path / "claims.c"], check=True)
 
 
 def test_the_module_is_the_command(fv):

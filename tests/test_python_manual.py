@@ -24,11 +24,18 @@ def retina(fv, tmp_path):
     return fringeview.open(tmp_path / "retina.raw")
 
 
-def test_recordings_and_arrays():
-    names = {}
-    exec("".join(examples("python", "spectra")), names)
+def test_the_python_page():
+    pytest.importorskip("xarray")
+    page, names = (ROOT / "docs" / "python.md").read_text(), {}
+    blocks = re.findall(r"```python\n(.*?)```", page, re.S)
+    exec("".join(block for block in blocks if "torch" not in block), names)
     assert names["images"].shape == (1, 512, 512)
-    assert fringeview.Settings("instrument.ini") == names["calibration"]
+    saved = fringeview.reconstruct(names["spectra"], "instrument.ini")
+    np.testing.assert_array_equal(saved, names["images"])
+    assert all(map(os.path.exists, ["retina.tif", "map.png", "retina.mean.tif"]))
+    assert names["layer"].shape == (8, 64) and np.isfinite(names["layer"]).all()
+    depths = [peak.depth_px for peak in names["report"].mirrors]
+    assert depths == pytest.approx([80, 200, 320], abs=1)
 
 
 def test_zarr(retina, tmp_path):

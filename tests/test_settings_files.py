@@ -163,6 +163,7 @@ def test_what_is_wrong_is_named(load, text, words):
     assert "in.ini" in message and words in message
 
 
+@pytest.mark.posix("its names hold no line break")
 def test_a_recordings_name_stays_a_comment(export, scan, tmp_path):
     name = "a\nwindow = rect\rflip = true\n.npy"
     (tmp_path / scan).rename(tmp_path / name)

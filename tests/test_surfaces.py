@@ -82,6 +82,50 @@ def test_they_come_from_the_top_and_one_that_is_not_there_is_nan(export, backend
     assert_array_equal(export(*flags, *SURFACE, backend=backend), found[:1])
 
 
+def uneven(usual_db, odd_db):
+    """Twelve frames, of which every fourth has layers of other brightness."""
+    raw = spectra(usual_db, 25, repeats=3)
+    raw[3::4] = spectra(odd_db, 25, repeats=3)[3::4]
+    return (*SCANNER.save("in.npy", raw), "--enface", "thickness")
+
+
+def thickness_and_notice(fv, *flags, backend="cpu"):
+    done = fv("export", *flags, "--backend", backend, "-o", "map.npy")
+    return np.load("map.npy"), [line for line in done.stderr.splitlines() if "jumps" in line]
+
+
+def test_a_surface_falls_in_all_frames_if_it_does_in_most(fv, export, backend):
+    flags = uneven((12, 0, 12), (7, 0, 15))
+    wanted = (MIDDLE - TOP).repeat(3, axis=0)
+    alone = export(*flags, "--volume-frames", 1, backend=backend)[:, 0] / SCANNER.bin_um
+    assert (np.nanmedian(alone - wanted, axis=1) > 30).any()
+    maps, notices = thickness_and_notice(fv, *flags, "--surfaces", 3, backend=backend)
+    errors = np.abs(maps / SCANNER.bin_um - [wanted, 35 + 0 * wanted])
+    assert (np.mean(errors < 4, axis=2) > 0.8).all() and not notices
+    assert_array_equal(export(*flags, "--surfaces", 3, "--memory", 1, backend=backend), maps)
+
+
+def test_a_jump_that_remains_gets_a_notice_whose_remedy_works(fv, backend):
+    flags = uneven((0, 12, 24), (0, 0, 24))
+    _, (notice,) = thickness_and_notice(fv, *flags, backend=backend)
+    assert "surface 1" in notice and "5 of a volume's 12 frames, first in its frame 3" in notice
+    assert "--layer-range" in notice
+    maps, notices = thickness_and_notice(fv, *flags, "--layer-range", "60:", backend=backend)
+    assert rms(maps / SCANNER.bin_um - (BOTTOM - TOP).repeat(3, axis=0)) <= 1.5 and not notices
+    maps, notices = thickness_and_notice(fv, *flags, "--layer-range", ":60", backend=backend)
+    assert np.isnan(maps[0, 3::4]).all() and np.isfinite(maps[0, ::4]).all() and not notices
+
+
+def test_the_retina_gives_its_nerve_fibres_in_every_frame(fv, export, backend):
+    fv("phantom", "-o", "retina.npy", "--frames", 16)
+    x, y = (np.arange(512) + 0.5) * 6 / 512, (np.arange(16)[:, None] + 0.5) * 6 / 16
+    fovea, disc = np.hypot(x - 2.3, y - 3.0), np.hypot(x - 5.15, 0.9 * (y - 2.8))
+    share = (1 - np.exp(-((fovea / 1.5) ** 2))) * (0.25 + 0.75 * np.exp(-((disc / 1.9) ** 2)))
+    thickness = export("retina.npy", "--enface", "thickness", backend=backend)[0]
+    assert np.isfinite(thickness).mean() > 0.9
+    assert np.nanmedian(np.abs(thickness - (6 + 85 * share)), axis=1).max() < 10
+
+
 @pytest.mark.parametrize("shape", [(6, 200, 512), (40, 21, 512), (80, 6, 256), (200, 1, 256)])
 def test_noise_alone_has_no_surface(export, backend, shape):
     np.save("noise.npy", np.random.default_rng(5).standard_normal(shape, np.float32))
@@ -239,6 +283,7 @@ def test_maps_are_in_bins_with_no_step_and_share_one_range_of_greys(fv, export):
         ("--flatten --surface-range -4:9", 2, "--surface-range is '-4:9'"),
         ("--flatten --surface-range 20:200", 1, "--surface-range"),
         ("--flatten --surface-range 189:", 1, "widen --surface-range"),
+        ("--surfaces 2 --layer-range :10", 2, "at least 10 bins apart"),
         ("--surfaces 0", 2, "from 1 to 8"),
     ],
 )

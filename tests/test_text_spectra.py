@@ -1,5 +1,6 @@
 """Spectra in text, with labels or in one long column, against the same in a plain array."""
 
+import csv
 import gzip
 from pathlib import Path
 
@@ -47,9 +48,91 @@ def test_first_column_of_labels(export, want, label, separator, decimal):
         assert_array_equal(export("a.csv"), want(lines))
 
 
+def save_as_a_spreadsheet(rows, separator):
+    with open("a.csv", "w", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("name", ["left\neye", "line\r\n0", "0\n\nleft", 'a, "b"\nc'])
+def test_a_name_may_hold_line_breaks(export, want, name, separator):
+    rows = [[name if i in (0, 5, 39) else f"line_{i}", *line] for i, line in enumerate(LINES)]
+    save_as_a_spreadsheet(rows, separator)
+    assert_array_equal(export("a.csv"), want(LINES))
+
+
+def test_the_second_line_of_a_title_is_no_value(export, want):
+    save_as_a_spreadsheet([["Camera\n2"], *zip(LINES[0])], ",")
+    assert_array_equal(export("a.csv"), want(LINES[:1]))
+
+
+@pytest.mark.parametrize("place", [0, 5])
+def test_a_lone_quote_in_a_name_hides_no_line(export, want, place):
+    write([['5" wafer' if i == place else f"line_{i}", *line] for i, line in enumerate(LINES)])
+    assert_array_equal(export("a.csv"), want(LINES))
+
+
+@pytest.mark.parametrize("start", ['"', '"title\n'])
+def test_a_column_in_one_pair_of_quotes_is_read(export, want, start):
+    Path("a.csv").write_text(start + "\n".join(map(str, LINES[0])) + '"\n')
+    assert_array_equal(export("a.csv"), want(LINES[:1]))
+
+
 def test_a_last_column_of_times_is_refused(fv):
     write([[*line, round(0.0123 * i, 3)] for i, line in enumerate(LINES)])
     assert "a.csv: its last column runs one way" in fv("info", "a.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_totals_are_not_read_as_samples(fv, count):
+    lines = LINES[:count].astype(float)
+    lines[1, 9] = np.nan
+    below, beside = np.nansum(lines, 0), np.nansum(lines, 1)
+    named = [[f"line_{i}", *line] for i, line in enumerate(lines)]
+    tables = [
+        ([*lines, below], "row"),
+        ([*named, ["Total", *(f"{total:.4g}" for total in below)]], "row"),
+        (np.c_[lines, beside], "column"),
+        ([NM, *lines, below], "row"),
+    ]
+    if count >= 16:  # enough for a line in each column
+        tables.append((np.c_[NM, lines.T, below], "column"))
+    for rows, part in tables:
+        write(rows)
+        assert f"a.csv: its last {part} is the total" in fv("info", "a.csv", status=1).stderr
+
+
+def test_lines_that_are_alike_or_dark_are_no_totals(export, want):
+    dark = np.zeros(SAMPLES)
+    for lines in ([LINES[0]] * 2, [LINES[0]] * 5, [*LINES[:4], dark], [dark] * 4):
+        write(lines)
+        assert_array_equal(export("a.csv"), want(lines))
+
+
+@pytest.mark.parametrize("gap", ["NaN", "inf"])
+@pytest.mark.parametrize("place", [1, 17, -1])
+def test_labels_with_a_gap_are_not_read_as_samples(fv, gap, place):
+    def spoilt(labels):
+        labels = list(labels)
+        labels[place] = gap
+        return labels
+
+    times = spoilt(np.arange(len(LINES)) / 4)
+    for rows, cause in [
+        (zip(times, *LINES.T, strict=True), "first column runs one way"),
+        (zip(*LINES.T, times, strict=True), "last column runs one way"),
+        (zip(spoilt(NM), *LINES, strict=True), "first column runs one way"),
+        ([spoilt(NM), *LINES], "first row runs one way"),
+    ]:
+        write(rows)
+        assert f"a.csv: its {cause}" in fv("info", "a.csv", status=1).stderr
+
+
+def test_a_lost_first_sample_is_no_label(export, want):
+    lines = LINES.astype(float)
+    lines[5, 0] = lines[0, 9] = lines[7] = np.nan
+    write(lines)
+    assert_array_equal(export("a.csv"), want(lines))
 
 
 @pytest.mark.parametrize("corner", [None, "", "nm", 0])
@@ -113,6 +196,58 @@ def test_a_spoilt_first_wavelength_is_no_title(fv, spoilt):
     assert "line 2 may be a title or a first row" in fv("info", "a.csv", status=1).stderr
     write([[spoilt, *NM[1:]], *LINES])
     assert "first value in its row of labels" in fv("info", "a.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("spoilt", ["", "n/a", "#DIV/0!", "about 0", "\uff10"])
+def test_a_spoilt_first_index_is_no_title(fv, spoilt):
+    write([["pixel", "counts"], *zip([spoilt, *range(1, SAMPLES)], LINES[0], strict=True)])
+    assert "line 2 may be a title or a first row" in fv("info", "a.csv", status=1).stderr
+    write([["counts", "pixel"], *zip([spoilt, *LINES[0, 1:]], range(SAMPLES), strict=True)])
+    assert "line 2 may be a title or a first row" in fv("info", "a.csv", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("place", "spoilt", "words"),
+    [
+        *((0, typo, "may be a title") for typo in ["about 401", "4O1", "\u22124", "\uff14"]),
+        (0, '""', "is empty"),
+        (9, "", "is empty"),
+    ],
+)
+def test_a_column_loses_no_value_in_silence(fv, place, spoilt, words):
+    write(zip(["counts", *LINES[0, :place], spoilt, *LINES[0, place + 1 :]]))
+    assert f"line {place + 2} {words}" in fv("info", "a.csv", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("title", "first", "samples"),
+    [(["exposure", 5], 1, 128), (["exposure", 5], 0, 127), (["pixel", "ch1"], 1, 127)],
+)
+def test_a_title_may_stand_above_an_index(export, want, title, first, samples):
+    write([title, *enumerate(LINES[0, :samples], first)])
+    assert_array_equal(export("a.csv"), want(LINES[:1, :samples]))
+
+
+def test_pandas_title_of_one_column_is_no_value(export, want, fv):
+    values = [0, *LINES[0]]
+    write(zip(values))
+    assert "may be a value or the title that pandas writes" in fv("info", "a.csv", status=1).stderr
+    write(zip(["counts", *values]))
+    assert_array_equal(export("a.csv"), want([values]))
+    write(zip(values[:-1]))
+    assert_array_equal(export("a.csv"), want([values[:-1]]))
+
+
+def test_empty_rows_that_hide_no_value_are_skipped(export, want):
+    write(zip(["counts", "", *LINES[0, :9], "", *LINES[0, 9:]]))
+    assert_array_equal(export("a.csv"), want(LINES[:1]))
+    write(zip(["counts", "", *LINES[0, :127], ""]))
+    assert_array_equal(export("a.csv"), want(LINES[:1, :127]))
+
+
+def test_an_index_before_a_last_comma_is_no_decimal(export, want):
+    write([["counts", "pixel", ""], *([value, i, ""] for i, value in enumerate(LINES[0]))])
+    assert_array_equal(export("a.csv"), want(LINES[:1]))
 
 
 @pytest.mark.parametrize(("lines", "timed"), [(12, False), (50, False), (50, True)])

@@ -5,6 +5,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from conftest import WINDOWS
 from numpy.testing import assert_array_equal
 from volumes import (
     BACKGROUND_LINES,
@@ -60,7 +61,8 @@ def test_zip_and_folder(got, want, export, tmp_path, names):
     image = want()
     assert_array_equal(got(members), image)
     assert_array_equal(got(members, "--threads", 4, compression=zipfile.ZIP_DEFLATED), image)
-    assert_array_equal(export("unpacked/"), image)
+    if not (WINDOWS and names == "backslashes"):  # which no file's name holds there
+        assert_array_equal(export("unpacked/"), image)
 
 
 def test_folder_zipped_again_on_a_mac(got, want):

@@ -368,7 +368,7 @@ def test_a_background_file_passes_through_the_clock(export, swept):
 
 def test_a_background_from_the_viewer_stays_behind_the_clock(fv, export, swept):
     fv(*swept, "--headless", "--backend", "cpu", "--keys", "b s")
-    assert version("a-001.ini") == 1
+    assert "background-for" not in Path("a-001.ini").read_text()
     got, want = export("a.npy", "--settings", "a-001.ini"), export(*swept, "--background", "mean")
     assert_allclose(10 ** (got / 20), 10 ** (want / 20), atol=1e-3)
     cropped = fv("info", "a.npy", "--settings", "a-001.ini", "--crop-samples", "9:", status=1)

@@ -1,7 +1,7 @@
 /* The parts of the viewer that need no GL: layout, keys, the pointer, scripts and colour maps. */
 #include "support/check.h"
 
-#include "view/colormap.h"
+#include "settings/colormap.h"
 #include "view/gl/sharing.h"
 #include "view/input/keys.h"
 #include "view/input/layout.h"
@@ -13,7 +13,8 @@ static state state_of_size(int width, int height, double density)
 {
     state s = state_default();
     state_apply(&s, &(event){EVENT_RESIZE, .x = width, .y = height, .density = density});
-    state_set_extent(&s, &(extent){{512, 300, 40}, {2, 10, 50}, 1024});
+    state_set_extent(
+        &s, &(extent){{512, 300, 40}, {2, 10, 50}, 1024, .pitch = {1, 1, 1}, .all_depths = 512});
     return s;
 }
 
@@ -34,11 +35,12 @@ static void drag_from(state *s, rect r, double across, double by)
 static void check_layout(const state *s)
 {
     const layout l = layout_of(s);
-    rect parts[64 + MOST_STAGE_ROWS] = {l.readout, l.slider, l.counts,   l.message,
-                                        l.status,  l.block,  l.colorbar, l.histogram};
+    rect parts[96 + MOST_STAGE_ROWS] = {l.readout, l.slider, l.counts, l.message,
+                                        l.status,  l.block,  l.twin,   l.histogram};
     size_t count = 8;
 #define ADD(array) (memcpy(parts + count, array, sizeof(array)), count += FV_COUNT(array))
-    ADD(l.images), ADD(l.plots), ADD(l.headings), ADD(l.rows), ADD(l.buttons);
+    ADD(l.images), ADD(l.colorbars), ADD(l.titles), ADD(l.plots), ADD(l.headings), ADD(l.rows),
+        ADD(l.buttons);
     for (size_t i = 0; i < count; i++) {
         const rect r = parts[i];
         assert_true(rect_empty(r) || (r.x >= 0 && r.y >= 0 && r.x + r.width <= s->width &&
@@ -49,7 +51,7 @@ static void check_layout(const state *s)
     assert_false(rect_empty(l.images[PANE_BSCAN]));
     if (s->width < 800 || s->height < 600 || s->figure)
         return;
-    for (button b = 0; b < BUTTON_COUNT; b++)
+    for (button b = 0; b <= BUTTON_PLAY; b++)
         assert_true(l.buttons[b].height >= points(&l, 14));
     for (control c = 0; c < CONTROL_COUNT; c++)
         assert_true(!control_in_use(s, c) || l.fields[c].height >= points(&l, 16));
@@ -176,6 +178,32 @@ static void an_axis_and_a_plot_zoom_alone(void **unused)
     assert_near(span_length(s.spectra_zoom), 1024, 0);
 }
 
+static void turn_often(state *s, rect over, double notches, int times)
+{
+    for (int i = 0; i < times; i++)
+        turn_wheel(s, over, notches);
+}
+
+static void small_scrolls_add_up(void **unused)
+{
+    (void)unused;
+    state s = state_of_size(800, 600, 1);
+    const layout l = layout_of(&s);
+    turn_often(&s, l.slider, -0.1, 39);
+    assert_int_equal(s.cross[AXIS_FRAME], 3);
+    turn_often(&s, l.fields[CONTROL_D3], -0.1, 9); /* which takes nothing over from the slider */
+    assert_near(s.value[CONTROL_D3], 0, 0);
+    turn_often(&s, l.fields[CONTROL_D3], 0.1, 20); /* nor from the other way */
+    assert_near(s.value[CONTROL_D3], 1, 0);
+    turn_wheel(&s, l.fields[CONTROL_D3], 3);
+    assert_near(s.value[CONTROL_D3], 1.5, 0);
+
+    press(&s, "Q");
+    s.scrolled = 0;
+    turn_often(&s, (rect){l.panel.x, l.panel.y, 4, 100}, -0.25, 7);
+    assert_int_equal(s.scrolled, 3);
+}
+
 static void a_figure_has_a_way_back(void **unused)
 {
     (void)unused;
@@ -238,13 +266,13 @@ static double lightness(const uint8_t rgb[3])
 static void the_even_maps_lighten_evenly(void **unused)
 {
     (void)unused;
-    uint8_t rgb[COLORMAP_SIZE][3];
-    for (colormap map = COLORMAP_amber; map <= COLORMAP_ocean; map++) {
-        colormap_fill(map, rgb);
-        const span ends = {lightness(rgb[0]), lightness(rgb[COLORMAP_SIZE - 1])};
+    uint8_t rgb[FV_COLORMAP_SIZE][3];
+    for (fv_colormap map = FV_COLORMAP_amber; map <= FV_COLORMAP_ocean; map++) {
+        fv_colormap_fill(map, rgb);
+        const span ends = {lightness(rgb[0]), lightness(rgb[FV_COLORMAP_SIZE - 1])};
         assert_true(span_length(ends) > 90);
-        for (int i = 0; i < COLORMAP_SIZE; i++)
-            assert_near(lightness(rgb[i]), span_at(ends, i / (COLORMAP_SIZE - 1.0)), 1);
+        for (int i = 0; i < FV_COLORMAP_SIZE; i++)
+            assert_near(lightness(rgb[i]), span_at(ends, i / (FV_COLORMAP_SIZE - 1.0)), 1);
     }
 }
 
@@ -309,6 +337,7 @@ int main(void)
         cmocka_unit_test(the_panel_takes_clicks_drags_and_typing),
         cmocka_unit_test(in_true_aspect_a_zoom_fills_the_room_before_it_crops),
         cmocka_unit_test(an_axis_and_a_plot_zoom_alone),
+        cmocka_unit_test(small_scrolls_add_up),
         cmocka_unit_test(a_figure_has_a_way_back),
         cmocka_unit_test(tab_reaches_every_row_of_a_panel_that_scrolls),
         cmocka_unit_test(every_single_option_of_a_stage_has_a_row),

@@ -164,9 +164,9 @@ def test_auto_falls_back_with_the_cure_and_names_do_not(tmp_path, cuda_problem):
         (("--size", "800"), 2, "expected WxH"),
         (("--size", "0x5"), 2, "expected WxH"),
         (("--interop", "on", "--backend", "cpu"), 2, "--interop on needs CUDA"),
-        (("--screenshot", "scan.npy"), 1, "scan.npy"),
+        (("--report", "scan.npy"), 1, "scan.npy"),
         (("--report", "absent/report.json"), 1, "absent/report.json"),
-        (("--report", "a", "--screenshot", "a"), 2, "both name it"),
+        (("--report", "a.png", "--screenshot", "a.png"), 2, "both name it"),
         (("--average", "2", "--backend", "cpu"), 1, "needs 2 frames"),
     ],
 )

@@ -178,7 +178,7 @@ def test_a_figure_is_saved_without_notices(tmp_path):
     (tmp_path / "my.study").mkdir()
     save(tmp_path / "my.study", stairs(1))
     plain, noticed = (view(tmp_path, "my.study/", keys=keys) for keys in ("F", "F P drop:absent"))
-    assert np.array_equal(noticed.screen, plain.screen) and plain.screen[-30:, :35].min() == 255
+    assert np.array_equal(noticed.screen, plain.screen) and plain.screen[-30:, -35:].min() == 255
     assert np.array_equal(np.asarray(Image.open(tmp_path / "my-001.png")), plain.screen)
 
 

@@ -8,7 +8,8 @@ from viewing import save, stairs, view
 EVENTS = int(os.environ.get("FRINGEVIEW_RANDOM_EVENTS", "250"))
 SIZES = ["1x1", "0x0", "40x700", "301x226", "480x360", "600x450", "600x450", "610x580"]
 NAMES = "Right Left Up Down PageUp PageDown Home End Tab Enter Backspace Delete Space".split()
-SIGNS = "ABDEFGHIJKLMNORSTUVWXYZ0123456789+-=[]{}<>.,();'"
+SIGNS = "ABDEFGHIJKLMNORSTUVWXYZ0123456789+-=[]{}<>.,();'/\\|"
+WITH_CTRL = "ZZZZYYNNLLUEOR.,"
 
 
 def random_word(rng, files):
@@ -20,7 +21,8 @@ def random_word(rng, files):
         lambda: f"wheel:{rng.choice([-50, -2, -1, -0.1, 0, 0.3, 1, 3, 50])}": 6,
         lambda: f"size:{rng.choice(SIZES)}": 1,
         lambda: f"drop:{rng.choice(files)}": 0.5,
-        lambda: rng.choice("CP"): 0.3,
+        lambda: "Ctrl+" + rng.choice(WITH_CTRL): 8,
+        lambda: rng.choice(["C", "P", "Ctrl+M", "Ctrl+G", "Ctrl+P"]): 0.5,
     }
     return rng.choices(list(makers), list(makers.values()))[0]()
 

@@ -18,6 +18,18 @@ def stairs(frames=24, lines=48, samples=SAMPLES):
     return np.round(2000 + 300 * np.cos(phase) + noise).astype(np.uint16)
 
 
+def blurred(depths=(25, 48, 70, 90), tilt=3, frames=3, lines=64):
+    """Spectra of tilted layers, with a chirp and dispersion. One layer cannot tell those apart."""
+    rng = np.random.default_rng(1)
+    k = np.linspace(-1, 1, SAMPLES)
+    k += 0.06 * (k**2 - 1)
+    spectra = 2000 + rng.normal(0, 6, (frames, lines, SAMPLES))
+    for depth in depths:
+        phase = np.pi * (depth + np.linspace(0, tilt, lines)[:, None]) * k + 15 * k**2
+        spectra += 150 * np.cos(phase + rng.uniform(0, 2 * np.pi, (frames, lines, 1)))
+    return np.round(spectra).astype(np.uint16)
+
+
 def save(folder, spectra, name="scan.npy"):
     np.save(folder / name, spectra)
     return name

@@ -28,7 +28,7 @@ typedef struct task {
     fv_settings *result;          /* NULL unless it is better */
     const fv_scorer_ops *backend; /* NULL until one is chosen */
     int searches, searches_done;
-    bool rests_on_one_zone; /* which is all that makes the result ambiguous */
+    bool rests_on_one_zone; /* which makes ambiguous a result that the search was sure of */
 } task;
 
 typedef struct solution {
@@ -153,13 +153,14 @@ static void give_verdict(const fv_picked *picked, const solution *s, fv_calibrat
 static fv_status check_zones(task *t, const fv_picked *picked, const solution *s, fv_error *e)
 {
     fv_tables *tables;
-    double doubt = 0;
+    fv_doubts doubts = {0};
     FV_TRY(finest_tables(s->settings, picked->samples, &tables, e));
-    const fv_status status = fv_doubt_by_zones(picked, tables, &doubt, e);
+    const fv_status status = fv_doubt_by_zones(picked, tables, &doubts, e);
     fv_tables_destroy(tables);
+    const double doubt = fmax(doubts.without_a_zone, doubts.by_extent);
     t->report->uncertainty_samples = fmax(t->report->uncertainty_samples, doubt);
-    t->rests_on_one_zone = doubt > FV_SURE_SAMPLES;
-    if (t->rests_on_one_zone)
+    t->rests_on_one_zone = doubts.without_a_zone > FV_SURE_SAMPLES;
+    if (doubt > FV_SURE_SAMPLES)
         t->report->verdict = FV_VERDICT_AMBIGUOUS;
     return status;
 }

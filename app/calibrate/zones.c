@@ -3,7 +3,10 @@
  * and the search finds a sharp minimum there. Only a third band, or a tilt, can show it wrong.
  *
  * Here the depths are cut into three zones, and each zone of each line says what further phase
- * would focus it best. A straight fit of that against depth gives the curve's error. */
+ * would focus it best. A straight fit of that against depth gives the curve's error.
+ *
+ * The zones may all lie in one thin band. Its tilt then seems to fix the curve, but the least bias
+ * of the fit grows from there to the other depths. So the depths must also be spread widely. */
 #include "calibrate/zones.h"
 
 #include "calibrate/fringes.h"
@@ -21,12 +24,18 @@
 #define SIGMAS 2       /* standard errors that count towards the doubt */
 #define CAUTION 2      /* as a parabola through near probes puts a far minimum too near */
 #define MOST_DOUBT 40  /* samples, beyond which the probes say nothing */
-enum { ZONES = 3, CELLS = 64, PADDING = 2, MOST_LINES = 256 };
+#define UNSEEN_RAD 1   /* at worst along the line, a phase that hardly blurs */
+enum { ZONES = 3, NO_ZONE = -1, CELLS = 64, PADDING = 2, MOST_LINES = 256 };
 
 /* One zone of one line. Its spread is a parabola in the probe's phase. */
 typedef struct witness {
     double depth, slope, curvature;
 } witness;
+
+/* Sums over witnesses, for a straight fit against depth. Each weighs as much as its curvature. */
+typedef struct tally {
+    double weight, middle, leverage, pull, turn;
+} tally;
 
 typedef struct hearing {
     int samples, count, points; /* a padded line has `points` depths */
@@ -175,11 +184,9 @@ static void hear_witnesses(const hearing *h)
     }
 }
 
-/* The probes for each bin of depth that the other zones ask for, plus what is unsure of that. The
- * scatter from line to line gives the standard error. */
-static double doubt_without(const hearing *h, int left_out)
+static tally tally_without(const hearing *h, int left_out)
 {
-    double weight = 0, moment = 0, squares = 0, pull = 0, turn = 0, scatter = 0;
+    double weight = 0, moment = 0, squares = 0, pull = 0, turn = 0;
     for (int line = 0; line < h->count; line++)
         for (int z = 0; z < ZONES; z++) {
             const witness w = z == left_out ? (witness){0} : h->witnesses[line][z];
@@ -189,40 +196,60 @@ static double doubt_without(const hearing *h, int left_out)
             pull += w.slope;
             turn += w.slope * w.depth;
         }
-    const double middle = moment / weight, leverage = squares - moment * middle;
-    if (!(weight > 0 && leverage > 0))
+    const double middle = moment / weight;
+    return (tally){weight, middle, squares - moment * middle, pull, turn};
+}
+
+/* The samples by which the curve is off if it blurs, by a phase that goes unseen, what lies one
+ * standard deviation from the middle of the depths. */
+static double doubt_by_extent(const hearing *h)
+{
+    const tally t = tally_without(h, NO_ZONE);
+    if (!(t.weight > 0 && t.leverage > 0))
         return INFINITY;
-    const double level = -pull / weight, tilt = -(turn - pull * middle) / leverage;
+    return UNSEEN_RAD * h->samples / (2 * FV_PI * sqrt(t.leverage / t.weight));
+}
+
+/* The probes for each bin of depth that the other zones ask for, plus what is unsure of that. The
+ * scatter from line to line gives the standard error. */
+static double doubt_without(const hearing *h, int left_out)
+{
+    const tally t = tally_without(h, left_out);
+    if (!(t.weight > 0 && t.leverage > 0))
+        return INFINITY;
+    const double level = -t.pull / t.weight, tilt = -(t.turn - t.pull * t.middle) / t.leverage;
+    double scatter = 0;
     for (int line = 0; line < h->count; line++) {
         double sway = 0;
         for (int z = 0; z < ZONES; z++) {
             const witness w = z == left_out ? (witness){0} : h->witnesses[line][z];
-            const double arm = w.depth - middle;
-            sway += arm * (w.slope + w.curvature * (level + tilt * arm)) / leverage;
+            const double arm = w.depth - t.middle;
+            sway += arm * (w.slope + w.curvature * (level + tilt * arm)) / t.leverage;
         }
         scatter += sway * sway;
     }
     return fabs(tilt) + SIGMAS * sqrt(scatter);
 }
 
-static double find_doubt(const hearing *h, const fv_picked *picked, const fv_tables *tables)
+static fv_doubts find_doubts(const hearing *h, const fv_picked *picked, const fv_tables *tables)
 {
     for (int j = 0; j < h->samples; j++)
         h->u[j] = 2.0 * j / (h->samples - 1) - 1;
     focus(h, picked, tables);
     cut_zones(h);
     find_depths(h);
-    double most = 0;
+    double extent = 0, most = 0;
     for (int power = 2; power <= 3; power++) {
         const double samples = set_probe(h, power);
         hear_witnesses(h);
+        extent = fmax(extent, doubt_by_extent(h));
         for (int z = 0; z < ZONES; z++)
             most = fmax(most, CAUTION * samples * doubt_without(h, z));
     }
-    return fmin(most, MOST_DOUBT);
+    return (fv_doubts){fmin(most, MOST_DOUBT), fmin(extent, MOST_DOUBT)};
 }
 
-fv_status fv_doubt_by_zones(const fv_picked *picked, const fv_tables *tables, double *samples,
+fv_status fv_doubt_by_zones(const fv_picked *picked, const fv_tables *tables, fv_doubts *out,
                             fv_error *e)
 {
     const size_t n = (size_t)picked->samples;
@@ -238,7 +265,7 @@ fv_status fv_doubt_by_zones(const fv_picked *picked, const fv_tables *tables, do
     if (whole) {
         h.envelope = h.u + n;
         h.probe = h.u + 2 * n;
-        *samples = find_doubt(&h, picked, tables);
+        *out = find_doubts(&h, picked, tables);
     }
     fv_fourier_destroy(h.fourier);
     free(h.focused);

@@ -1,5 +1,6 @@
 /* The command line to a cli_args. */
 #include "cli/cli.h"
+#include "cli/wildcards.h"
 #include "core/error.h"
 #include "core/platform.h"
 
@@ -128,10 +129,8 @@ static fv_status check_file_count(const cli_args *args, fv_error *e)
 fv_status cli_args_parse(const cli_command *command, int argc, char **argv, cli_args *out,
                          fv_error *e)
 {
-    *out = (cli_args){.command = command,
-                      .files = calloc((size_t)argc + 1, sizeof *out->files),
-                      .values = calloc((size_t)argc + 1, sizeof *out->values)};
-    if (!out->files || !out->values)
+    *out = (cli_args){.command = command, .values = calloc((size_t)argc + 1, sizeof *out->values)};
+    if (!out->values)
         return fv_fail_memory(e);
     FV_TRY(fv_settings_create(&out->settings, e));
     fv_settings_on_notice(out->settings, cli_notice, NULL);
@@ -139,7 +138,7 @@ fv_status cli_args_parse(const cli_command *command, int argc, char **argv, cli_
     for (int i = 0; i < argc; i++) {
         const char *word = argv[i];
         if (only_files || word[0] != '-' || word[1] == '\0') {
-            out->files[out->file_count++] = word;
+            FV_TRY(cli_add_files(out, word, e));
         } else if (strcmp(word, "--") == 0) {
             only_files = true;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
@@ -156,6 +155,8 @@ fv_status cli_args_parse(const cli_command *command, int argc, char **argv, cli_
 void cli_args_destroy(cli_args *args)
 {
     fv_settings_destroy(args->settings);
+    for (size_t i = 0; i < args->file_count; i++)
+        free((char *)args->files[i]);
     free(args->files);
     free(args->values);
 }

@@ -42,6 +42,15 @@ static double median_of(const bench *b, const char *name)
     return 0;
 }
 
+json_t *bench_read_json(const char *path)
+{
+    FILE *file = fv_stream_open(path, "rb");
+    json_t *json = file ? json_loadf(file, 0, NULL) : NULL;
+    if (file)
+        fclose(file);
+    return json;
+}
+
 void bench_report(bench *b, const bench_figure *f)
 {
     const double baseline = median_of(b, f->baseline);

@@ -1,3 +1,4 @@
+#include "calibrate/keep.h"
 #include "cli/calibrate.h"
 #include "core/error.h"
 #include "core/platform.h"
@@ -76,44 +77,14 @@ static fv_status from_mirrors(const cli_args *args, fv_recording *const *recordi
     return status;
 }
 
-/* The file is for other recordings of the instrument too, so it holds the calibration with its
- * crop, and what the user typed; and not what this recording says of itself, nor a mirror's
- * background. */
-static bool belongs_in_file(const cli_args *args, const char *key)
-{
-    static const char *const found[] = {"dispersion", "resample",    "resample-poly",
-                                        "chirp",      "wavelengths", "crop-samples"};
-    for (size_t i = 0; i < FV_COUNT(found); i++)
-        if (strcmp(key, found[i]) == 0)
-            return true;
-    if (strcmp(key, "background") == 0 && cli_text(args, key))
-        return cli_number(args, "mirror") == 0;
-    return fv_settings_given(args->settings, key) ||
-           (strcmp(key, "depth-step") == 0 &&
-            (cli_text(args, "distance") || fv_settings_given(args->settings, "wavelengths")));
-}
-
-/* The sizes of a file with no header must not override those that another file states. */
-static fv_status confine_layout(const fv_recording *recording, fv_settings *s, fv_error *e)
-{
-    static const char *const keys[] = {"samples-for",         "lines-for",  "type-for",
-                                       "big-endian-for",      "header-for", "frame-header-for",
-                                       "background-lines-for"};
-    const bool headerless = strcmp(fv_recording_info(recording)->format, "raw") == 0;
-    for (size_t i = 0; headerless && i < FV_COUNT(keys); i++)
-        FV_TRY(fv_settings_set(s, keys[i], "headerless", e));
-    return FV_OK;
-}
-
 static fv_status save(const cli_args *args, const fv_recording *recording, const outcome *o,
                       const char *path, fv_error *e)
 {
-    fv_settings_leave_scan(o->settings);
-    const fv_option *option;
-    for (size_t i = 0; (option = fv_option_at(i)); i++)
-        if (!belongs_in_file(args, option->key))
-            fv_settings_unset(o->settings, option->key);
-    FV_TRY(confine_layout(recording, o->settings, e));
+    const bool background = cli_text(args, "background")
+                                ? cli_number(args, "mirror") == 0
+                                : fv_settings_given(args->settings, "background");
+    FV_TRY(fv_calibration_keep(o->settings, recording, args->settings, background,
+                               cli_text(args, "distance") != NULL, e));
     return fv_settings_save_given(o->settings, path, o->summary, e);
 }
 
@@ -166,7 +137,7 @@ static const fv_option options[] = {
      "the sides of zero delay on which the mirrors stand", 0, 0, "auto"},
     {"distance", FV_OPTION_REAL, "UM",
      "between the outermost mirrors, in air; it gives the depth step", 1e-3, 1e9},
-    {"background", FV_OPTION_TEXT, "recorded|mean|rolling|none|FILE",
+    {"background", FV_OPTION_TEXT, "recorded|mean|rolling|none|median|FILE",
      "what to subtract; with --mirror, once or once for each"},
     {0},
 };

@@ -1,12 +1,14 @@
 #include "cli/cli.h"
 #include "core/error.h"
 #include "core/platform.h"
+#include "device/cufft_library.h"
 
 #if FV_HAVE_VIEWER
 #include "view/stage.h"
 #endif
 
 #include <stdarg.h>
+#include <string.h>
 
 static void print_row(const char *label, const char *format, ...) FV_PRINTF(2, 3);
 
@@ -26,6 +28,56 @@ static void print_version(const char *label, int version)
         print_row(label, "CUDA %d.%d", version / 1000, version % 1000 / 10);
     else
         print_row(label, "none");
+}
+
+/* The first `lines` that another program prints, or `absent` if it cannot be run. */
+static void print_output(const char *const *argv, int lines, const char *absent)
+{
+    fv_process *p = NULL;
+    fv_error problem;
+    if (fv_process_start_piped(argv, &p, &problem) != FV_OK) {
+        print_row(argv[0], "%s", absent);
+        return;
+    }
+    const int status = fv_process_finish(p);
+    if (status != 0)
+        print_row(argv[0], "fails with status %d", status);
+    for (const char *line = fv_process_output(p); *line && lines > 0; lines--) {
+        const size_t length = strcspn(line, "\r\n");
+        print_row(argv[0], "%.*s", (int)length, line);
+        line += length + strspn(line + length, "\r\n");
+    }
+    fv_process_wait(p);
+}
+
+static void examine_system(void)
+{
+    char text[FV_PATH_MAX];
+    fv_error problem;
+    puts("System");
+    fv_system_describe(text);
+    print_row("version", "%s", text);
+    print_row("program", "%s", fv_program_path(text) ? text : "unknown");
+    print_row("state folder", "%s", fv_state_folder(text) ? text : "none");
+    if (fv_temporary_folder(text, &problem) == FV_OK) {
+        print_row("temporary", "%.*s", (int)(fv_path_name(text) - text), text);
+        fv_path_remove(text);
+    } else {
+        print_row("problem", "%s", problem.message);
+    }
+    print_output((const char *[]){"ffmpeg", "-version", NULL}, 1,
+                 "not on the PATH; only movies need it");
+}
+
+static void examine_cufft(void)
+{
+    fv_cufft_library found;
+    fv_error problem;
+    if (fv_cufft_load(&found, &problem) == FV_OK)
+        print_row("cuFFT", "%d.%d.%d, %s: %s", found.version[0], found.version[1], found.version[2],
+                  found.origin, found.path);
+    else
+        print_row("cuFFT", "%s", problem.message);
 }
 
 static void examine_device(int device)
@@ -50,6 +102,12 @@ static void examine_cuda(void)
     print_version("driver", info.driver_version);
     print_version("runtime", info.runtime_version);
     print_row("architectures", "%s", *info.architectures ? info.architectures : "none");
+    if (info.runtime_version)
+        examine_cufft();
+    /* It knows the driver's own version, and whether Windows may draw on the card (WDDM). */
+    print_output((const char *[]){"nvidia-smi", "--format=csv,noheader",
+                                  "--query-gpu=name,driver_version,driver_model.current", NULL},
+                 16, "not on the PATH");
     print_row("devices", "%d", info.devices);
     for (int device = 0; device < info.devices; device++)
         examine_device(device);
@@ -58,15 +116,18 @@ static void examine_cuda(void)
 }
 
 #if FV_HAVE_VIEWER
-static void ignore(void *user, const event *happened)
+static void note_density(void *density, const event *happened)
 {
-    (void)user, (void)happened;
+    if (happened->kind == EVENT_RESIZE)
+        *(double *)density = happened->density;
 }
 
 /* Starts as the viewer does, which writes into the shared buffer by CUDA and reads it by GL. */
 static fv_status examine_gl(const cli_args *args, bool headless, bool *started, fv_error *e)
 {
-    surface_params params = {headless, .hidden = true, .width = 64, .height = 64, .handle = ignore};
+    double density = 1;
+    surface_params params = {headless,     .hidden = true,         .width = 64,
+                             .height = 64, .handle = note_density, .user = &density};
     FV_TRY(mailbox_create(NULL, &params.mailbox, e));
     puts(headless ? "OpenGL, headless" : "OpenGL, in a window");
     stage s = {0};
@@ -77,6 +138,8 @@ static fv_status examine_gl(const cli_args *args, bool headless, bool *started, 
     if (*started) {
         print_row("renderer", "%s", gl_text(GL_RENDERER));
         print_row("version", "%s, %s", gl_text(GL_VERSION), gl_text(GL_VENDOR));
+        if (!headless)
+            print_row("scaling", "%.0f%%", 100 * density);
         print_row("sharing", "%s", s.pixels.shared ? "works" : "does not work");
     }
     notice fallback;
@@ -95,6 +158,7 @@ static fv_status examine_gl(const cli_args *args, bool headless, bool *started, 
 static fv_status run(const cli_args *args, fv_error *e)
 {
     printf("fringeview %s, %d CPU threads\n", fv_version(), fv_cpu_count());
+    examine_system();
     examine_cuda();
 #if FV_HAVE_VIEWER
     /* One context only: once CUDA has met a window's, it no longer finds a headless one's GPU. */

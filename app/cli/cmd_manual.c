@@ -96,11 +96,12 @@ static void put_shared_options(void)
     puts(".SH OPTIONS\n"
          "Each of these is also a key of a settings file and a keyword in Python.\n"
          "\\fB\\-\\-no\\-\\fIflag\\fR turns a flag off.");
-    const fv_option *o, *before = NULL;
-    for (size_t i = 0; (o = fv_option_at(i)); i++, before = o) {
-        if (!before || before->group != o->group)
-            printf(".SS %s\n", cli_group_title(o->group));
-        put_option(o);
+    const fv_option *o;
+    for (unsigned group = 1; group <= FV_GROUP_VIEWS; group *= 2) {
+        printf(".SS %s\n", cli_group_title(group));
+        for (size_t i = 0; (o = fv_option_at(i)); i++)
+            if (o->group == group)
+                put_option(o);
     }
 }
 

@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 #include "cli/live.h"
+#include "cli/view_figures.h"
 #include "cli/view_report.h"
+#include "core/names.h"
 #include "core/platform.h"
 #include "view/loop.h"
 
@@ -13,9 +15,11 @@ typedef struct session {
     const cli_args *args;
     viewer_params params;
     char *keys_file; /* the text of --keys @FILE */
+    char state_folder[FV_PATH_MAX];
     script *keys;
     viewer *viewer;
     json_t *marks;
+    int view_size[2];
 } session;
 
 static fv_status read_keys_file(session *s, const fv_file *file, const char *path, fv_error *e)
@@ -59,6 +63,10 @@ static fv_status take_options(session *s, fv_error *e)
     if (!size_parse(cli_text(args, "size"), 1, &p->width, &p->height))
         return fv_fail(e, FV_ERR_ARG, "--size is '%.80s'; expected WxH, each from 1 to %d",
                        cli_text(args, "size"), MAX_WINDOW_SIZE);
+    const char *screenshot = cli_text(args, "screenshot");
+    if (screenshot && !fv_name_ends(screenshot, ".png"))
+        return fv_fail(e, FV_ERR_ARG, "%s: a screenshot is written as PNG; end its name in .png",
+                       screenshot);
     p->paths = args->files;
     p->path_count = args->file_count;
     p->flags = args->settings;
@@ -66,7 +74,15 @@ static fv_status take_options(session *s, fv_error *e)
     p->interop = (interop)cli_number(args, "interop");
     p->cache_bytes = (size_t)ceil(cli_number(args, "cache") * (1 << 20));
     p->volume_bytes = (size_t)ceil(cli_number(args, "volume-memory") * (1 << 20));
-    p->calibrate = cli_number(args, "auto") != 0;
+    const bool attended = !p->headless && !cli_text(args, "keys");
+    p->desk.calibrate = cli_number(args, "auto") != 0;
+    p->desk.sharpen =
+        attended && (p->desk.calibrate || !cli_text(args, "auto")) && !cli_text(args, "settings");
+    p->desk.dialogs = !p->headless;
+    p->desk.state_folder = cli_text(args, "state");
+    if (!p->desk.state_folder && attended && fv_state_folder(s->state_folder))
+        p->desk.state_folder = s->state_folder;
+    FV_TRY(view_figures_check(args, s->view_size, e));
     return take_keys(s, e);
 }
 
@@ -96,6 +112,7 @@ static fv_status open_input(session *s, fv_error *e)
     else
         FV_TRY(cli_open(s->args, &p->recording, e));
     FV_TRY(check_output(s, "screenshot", "report", e));
+    FV_TRY(check_output(s, "turn", "report", e));
     return check_output(s, "report", "screenshot", e);
 }
 
@@ -118,15 +135,14 @@ static fv_status write_report(session *s, const char *path, fv_error *e)
 static fv_status write_outputs(session *s, fv_error *e)
 {
     const char *screenshot = cli_text(s->args, "screenshot"), *report = cli_text(s->args, "report");
-    const char *settings = s->params.calibrate ? cli_text(s->args, "save-settings") : NULL;
-    const char *const paths[] = {screenshot, report, settings};
+    const char *settings = s->params.desk.calibrate ? cli_text(s->args, "save-settings") : NULL;
+    const char *const paths[] = {screenshot, report, settings, cli_text(s->args, "turn")};
     for (size_t i = 0; i < FV_COUNT(paths) && s->viewer->dropped; i++)
         if (paths[i])
             FV_TRY(fv_recording_check_output(s->viewer->dropped, paths[i], e));
     if (settings)
         FV_TRY(viewer_save_settings(s->viewer, settings, e));
-    if (screenshot)
-        FV_TRY(viewer_screenshot(s->viewer, screenshot, e));
+    FV_TRY(view_figures_write(s->args, s->viewer, e));
     return report ? write_report(s, report, e) : FV_OK;
 }
 
@@ -136,6 +152,7 @@ static fv_status view(session *s, fv_error *e)
     FV_TRY(take_options(s, e));
     FV_TRY(open_input(s, e));
     FV_TRY(viewer_create(&s->params, &s->viewer, e));
+    memcpy(s->viewer->figures.most, s->view_size, sizeof s->view_size);
     FV_TRY(loop_run(s->viewer, s->keys, mark, s, e));
     const fv_status input = s->params.live ? fv_live_finish(s->params.live, e) : FV_OK;
     const fv_status outputs = write_outputs(s, input == FV_OK ? e : NULL);
@@ -161,11 +178,15 @@ static fv_status run(const cli_args *args, fv_error *e)
 }
 
 static const fv_option options[] = {
-    {"auto", FV_OPTION_FLAG, "", "find the resampling and the dispersion from the data"},
+    {"auto", FV_OPTION_FLAG, "",
+     "calibrate from the data first; --no-auto: not in the background either"},
     {"size", FV_OPTION_TEXT, "WxH", "of the window", .fallback = "1280x800"},
     {"headless", FV_OPTION_FLAG, "", "draw with no window, and end after --keys"},
     {"keys", FV_OPTION_TEXT, "KEYS|@FILE", "keys and pointer events, as in \"Right Right End\""},
     {"screenshot", FV_OPTION_TEXT, "FILE", "at the end, write the window as a PNG"},
+    {"screenshot-view", FV_OPTION_CHOICE, VIEW_NAMES, "write that view alone, in true aspect"},
+    {"turn", FV_OPTION_TEXT, "FILE", "at the end, record a turn of the 3D view as .mp4 or .gif"},
+    {"view-size", FV_OPTION_TEXT, "WxH", "the most pixels of a view alone, and of a turn"},
     {"report", FV_OPTION_TEXT, "FILE", "at the end, write the viewer's state as JSON"},
     {"interop", FV_OPTION_CHOICE, "auto|on|off", "CUDA writes straight into OpenGL's buffer",
      .fallback = "auto"},
@@ -174,6 +195,7 @@ static const fv_option options[] = {
     {"listen", FV_OPTION_TEXT, "ENDPOINT",
      "take frames from ZeroMQ at PORT on loopback or ADDRESS:PORT, or from shm:NAME"},
     {"record", FV_OPTION_TEXT, "OUT", "write every frame of the live input to this new file"},
+    {"state", FV_OPTION_TEXT, "FOLDER", "where recent files and unsaved tuning are kept"},
     {0},
 };
 
@@ -181,7 +203,7 @@ const cli_command cli_view = {
     .name = "",
     .usage = "[FILE...]",
     .summary = "View raw OCT data: files, a folder, - for a pipe, or with no FILE a phantom.",
-    .groups = CLI_ALL_GROUPS,
+    .groups = CLI_ALL_GROUPS | FV_GROUP_PICTURE | FV_GROUP_VIEWS,
     .options = options,
     .max_files = SIZE_MAX,
     .run = run,

@@ -26,7 +26,7 @@ static const struct {
      "sensitivity: --attenuator plus the line SNR, or the SNR if there is none"},
 };
 
-static void describe_medium(const psf_table *t, char *text, size_t size)
+static void describe_medium(const fv_roll_off *t, char *text, size_t size)
 {
     if (isnan(t->um_per_px))
         snprintf(text, size, "not known; --depth-step gives lengths in um");
@@ -40,11 +40,6 @@ static const char *side_of(const fv_peak *p)
     return p->opposite ? "opposite" : "given";
 }
 
-static double sensitivity_db(const psf_table *t, const fv_peak *p)
-{
-    return t->attenuator_db + (isnan(p->line_snr_db) ? p->psf.snr_db : p->line_snr_db);
-}
-
 static void print_if_known(int width, double value)
 {
     if (isnan(value))
@@ -53,34 +48,32 @@ static void print_if_known(int width, double value)
         printf(" %*.1f", width, value);
 }
 
-static void print_row(const psf_table *t, size_t row)
+static void print_row(const fv_roll_off *t, const fv_roll_off_row *row)
 {
-    const fv_peak *peak = &t->rows[row].peak;
+    const fv_peak *peak = &row->peak;
     const fv_psf *p = &peak->psf;
     printf("%8.2f %9.2f", p->depth, p->width);
     if (!isnan(t->um_per_px))
-        printf(" %9.1f %9.2f", p->depth * t->um_per_px, p->width * t->um_per_px);
-    printf(" %8.2f %7.1f %13.1f %12.2f", p->peak_db, p->snr_db, p->side_lobe_db,
-           psf_roll_off_db(t, row));
+        printf(" %9.1f %9.2f", row->depth_um, row->width_um);
+    printf(" %8.2f %7.1f %13.1f %12.2f", p->peak_db, p->snr_db, p->side_lobe_db, row->roll_off_db);
     print_if_known(12, peak->line_snr_db);
     print_if_known(11, 1000 * peak->phase_stability_rad);
     if (!isnan(t->attenuator_db))
-        printf(" %9.1f", sensitivity_db(t, peak));
-    printf(" %6d  %-8s  %-10s  %s\n", p->lines, side_of(peak), peak->background, t->rows[row].file);
+        printf(" %9.1f", row->sensitivity_db);
+    printf(" %6d  %-8s  %-10s  %s\n", p->lines, side_of(peak), peak->background, row->file);
 }
 
-static void describe_roll_off(const psf_table *t, char *text, size_t size)
+static void describe_roll_off(const fv_roll_off *t, char *text, size_t size)
 {
     const bool um = !isnan(t->um_per_px);
-    const int used =
-        snprintf(text, size, "Roll-off %.2f dB per %s",
-                 t->db_per_px * (um ? 1000 / t->um_per_px : 100), um ? "mm" : "100 px");
+    const int used = snprintf(text, size, "Roll-off %.2f dB per %s",
+                              um ? t->db_per_mm : 100 * t->db_per_px, um ? "mm" : "100 px");
     if (!isnan(t->down_6db_px) && (size_t)used < size)
         snprintf(text + used, size - (size_t)used, "; 6 dB down at %.0f %s",
-                 t->down_6db_px * (um ? t->um_per_px : 1), um ? "um" : "px");
+                 um ? t->down_6db_um : t->down_6db_px, um ? "um" : "px");
 }
 
-void psf_print(const psf_table *t)
+void psf_print(const fv_roll_off *t)
 {
     char text[128];
     printf("depth px  width px%s  peak dB  SNR dB  side lobe dB  roll-off dB  line SNR dB  "
@@ -88,7 +81,7 @@ void psf_print(const psf_table *t)
            isnan(t->um_per_px) ? "" : "  depth um  width um",
            isnan(t->attenuator_db) ? "" : "  sens. dB");
     for (size_t row = 0; row < t->count; row++)
-        print_row(t, row);
+        print_row(t, &t->rows[row]);
     if (!isnan(t->db_per_px)) {
         describe_roll_off(t, text, sizeof text);
         printf("\n%s\n", text);
@@ -99,36 +92,35 @@ void psf_print(const psf_table *t)
         printf("%-10s %s\n", definitions[i].name, definitions[i].text);
 }
 
-static json_t *row_json(const psf_table *t, size_t row)
+static json_t *row_json(const fv_roll_off_row *row)
 {
-    const fv_peak *peak = &t->rows[row].peak;
+    const fv_peak *peak = &row->peak;
     const fv_psf *p = &peak->psf;
     return json_pack("{so ss si sf so sf so sf sf sf sf ss so so so so}", "file",
-                     cli_json_text(t->rows[row].file), "background", peak->background, "lines",
-                     p->lines, "depth_px", p->depth, "depth_um",
-                     cli_json_real(p->depth * t->um_per_px), "width_px", p->width, "width_um",
-                     cli_json_real(p->width * t->um_per_px), "peak_db", p->peak_db, "snr_db",
-                     p->snr_db, "side_lobe_db", p->side_lobe_db, "roll_off_db",
-                     psf_roll_off_db(t, row), "side", side_of(peak), "line_snr_db",
+                     cli_json_text(row->file), "background", peak->background, "lines", p->lines,
+                     "depth_px", p->depth, "depth_um", cli_json_real(row->depth_um), "width_px",
+                     p->width, "width_um", cli_json_real(row->width_um), "peak_db", p->peak_db,
+                     "snr_db", p->snr_db, "side_lobe_db", p->side_lobe_db, "roll_off_db",
+                     row->roll_off_db, "side", side_of(peak), "line_snr_db",
                      cli_json_real(peak->line_snr_db), "phase_stability_rad",
                      cli_json_real(peak->phase_stability_rad), "phase_stability_nm",
-                     cli_json_real(peak->phase_stability_rad * t->nm_per_rad), "sensitivity_db",
-                     cli_json_real(sensitivity_db(t, peak)));
+                     cli_json_real(row->phase_stability_nm), "sensitivity_db",
+                     cli_json_real(row->sensitivity_db));
 }
 
-fv_status psf_print_json(const psf_table *t, fv_error *e)
+fv_status psf_print_json(const fv_roll_off *t, fv_error *e)
 {
     json_t *mirrors = json_array(), *meanings = json_object();
     for (size_t row = 0; row < t->count; row++)
-        json_array_append_new(mirrors, row_json(t, row));
+        json_array_append_new(mirrors, row_json(&t->rows[row]));
     for (size_t i = 0; i < FV_COUNT(definitions); i++)
         json_object_set_new(meanings, definitions[i].key, json_string(definitions[i].text));
-    json_t *roll_off = isnan(t->db_per_px)
-                           ? json_null()
-                           : json_pack("{sf so so so}", "db_per_px", t->db_per_px, "db_per_mm",
-                                       cli_json_real(t->db_per_px * 1000 / t->um_per_px),
-                                       "down_6db_px", cli_json_real(t->down_6db_px), "down_6db_um",
-                                       cli_json_real(t->down_6db_px * t->um_per_px));
+    json_t *roll_off =
+        isnan(t->db_per_px)
+            ? json_null()
+            : json_pack("{sf so so so}", "db_per_px", t->db_per_px, "db_per_mm",
+                        cli_json_real(t->db_per_mm), "down_6db_px", cli_json_real(t->down_6db_px),
+                        "down_6db_um", cli_json_real(t->down_6db_um));
     return cli_json_write(json_pack("{so so ss sf so so so}", "mirrors", mirrors, "roll_off",
                                     roll_off, "window", t->window, "refractive_index",
                                     t->refractive_index, "um_per_px", cli_json_real(t->um_per_px),
@@ -137,7 +129,7 @@ fv_status psf_print_json(const psf_table *t, fv_error *e)
                           NULL, e);
 }
 
-static void draw_peaks(const psf_table *t, cli_plot *plot, double unit, double end)
+static void draw_peaks(const fv_roll_off *t, cli_plot *plot, double unit, double end)
 {
     static const uint32_t colours[] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9};
     for (size_t row = 0; row < t->count; row++) {
@@ -156,7 +148,7 @@ static void draw_peaks(const psf_table *t, cli_plot *plot, double unit, double e
         cli_plot_line(plot, top, top, 7, 0x202428);
         if (t->count > 1 && top.x - labelled > end / 20) {
             char text[32];
-            snprintf(text, sizeof text, "%.1f", psf_roll_off_db(t, row));
+            snprintf(text, sizeof text, "%.1f", t->rows[row].roll_off_db);
             cli_plot_label(plot, top, text);
             labelled = top.x;
         }
@@ -164,12 +156,12 @@ static void draw_peaks(const psf_table *t, cli_plot *plot, double unit, double e
     }
 }
 
-fv_status psf_plot(const psf_table *t, const char *path, fv_error *e)
+fv_status psf_plot(const fv_roll_off *t, const char *path, fv_error *e)
 {
     const bool um = !isnan(t->um_per_px);
     const double unit = um ? t->um_per_px : 1, end = floor(t->samples / 2.0) * unit;
     double highest = -INFINITY, noise = INFINITY;
-    for (const psf_row *r = t->rows; r < t->rows + t->count; r++) {
+    for (const fv_roll_off_row *r = t->rows; r < t->rows + t->count; r++) {
         highest = fmax(highest, r->peak.psf.peak_db);
         noise = fmin(noise, r->peak.psf.peak_db - fmin(r->peak.psf.snr_db, 100));
     }

@@ -20,6 +20,10 @@ const char *cli_group_title(fv_option_group group)
         return "Export";
     case FV_GROUP_COMPUTE:
         return "Computing";
+    case FV_GROUP_PICTURE:
+        return "Pictures";
+    case FV_GROUP_VIEWS:
+        return "Views";
     }
     return "Options";
 }
@@ -48,12 +52,14 @@ void cli_print_help(const cli_command *command)
             if (*other->name)
                 printf("  %-12s%s\n", other->name, other->summary);
     }
-    const fv_option *o, *before = NULL;
-    for (size_t i = 0; (o = cli_option_at(command, i)); i++, before = o) {
-        if (!before || before->group != o->group)
-            printf("\n%s:\n", cli_group_title(o->group));
-        print_option(o);
-    }
+    const fv_option *o;
+    for (unsigned group = 0; group <= command->groups; group = group ? 2 * group : 1)
+        for (size_t i = 0, printed = 0; (o = cli_option_at(command, i)); i++)
+            if (o->group == group) {
+                if (!printed++)
+                    printf("\n%s:\n", cli_group_title(group));
+                print_option(o);
+            }
 }
 
 void cli_notice(void *unused, const char *message)

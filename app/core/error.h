@@ -5,9 +5,17 @@
 #include "fringeview.h"
 
 /* Exported for the viewer, which is built with the library. It is no part of the public API. */
+#ifdef _WIN32
+#define FV_FOR_PROGRAM __attribute__((dllexport))
+#else
 #define FV_FOR_PROGRAM __attribute__((visibility("default")))
+#endif
 
+#if defined(_WIN32) && !defined(__clang__) /* where "printf" is a dialect with no %zu */
+#define FV_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
 #define FV_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
 // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers is an array too
 #define FV_COUNT(array) (sizeof(array) / sizeof *(array))
 

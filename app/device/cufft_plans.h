@@ -1,5 +1,4 @@
-/* cuFFT, with its latest plans kept. It is loaded when first needed, so that a build with CUDA
- * still starts on a machine without the toolkit. */
+/* cuFFT, with its latest plans kept. */
 #ifndef FV_DEVICE_CUFFT_PLANS_H
 #define FV_DEVICE_CUFFT_PLANS_H
 

@@ -1,6 +1,6 @@
 #include "device/cufft_plans.h"
 
-#include "core/platform.h"
+#include "device/cufft_library.h"
 
 #include <cufft.h>
 #include <stdlib.h>
@@ -25,12 +25,9 @@ struct fv_cufft {
     fv_buffer work;
 };
 
-static bool load(fv_cufft *c, const char *folder)
+static bool find_calls(fv_cufft *c, void *library)
 {
-    char name[FV_PATH_MAX];
-    snprintf(name, sizeof name, "%slibcufft.so.%d", folder, CUFFT_VER_MAJOR);
-    void *library = fv_library_open(name);
-    return library && fv_library_find(library, "cufftCreate", &c->create) &&
+    return fv_library_find(library, "cufftCreate", &c->create) &&
            fv_library_find(library, "cufftSetAutoAllocation", &c->set_auto_allocation) &&
            fv_library_find(library, "cufftMakePlan1d", &c->make_plan) &&
            fv_library_find(library, "cufftSetWorkArea", &c->set_work_area) &&
@@ -41,17 +38,18 @@ static bool load(fv_cufft *c, const char *folder)
 
 fv_status fv_cufft_create(fv_cufft **out, fv_error *e)
 {
+    *out = NULL;
+    fv_cufft_library library;
+    FV_TRY(fv_cufft_load(&library, e));
     *out = calloc(1, sizeof **out);
     if (!*out)
         return fv_fail_memory(e);
-    if (load(*out, "") || load(*out, FV_CUDA_LIBRARY_FOLDER "/"))
+    if (find_calls(*out, library.handle))
         return FV_OK;
     free(*out);
     *out = NULL;
     return fv_fail(e, FV_ERR_UNAVAILABLE,
-                   "CUDA is not available: libcufft.so.%d is not found; install the libraries of "
-                   "CUDA %d, or add their folder to LD_LIBRARY_PATH",
-                   CUFFT_VER_MAJOR, CUDART_VERSION / 1000);
+                   "CUDA is not available: %s lacks calls of cuFFT; replace it", library.path);
 }
 
 static void forget(const fv_cufft *c, plan *p)

@@ -176,6 +176,12 @@ static fv_status check_task(const fv_recon *r, const fv_selection *among, const 
 
 fv_status fv_recon_fill(fv_recon *r, const fv_selection *among, const fv_task *task, fv_error *e)
 {
+    return fv_recon_fill_skipping(r, among, task, NULL, e);
+}
+
+fv_status fv_recon_fill_skipping(fv_recon *r, const fv_selection *among, const fv_task *task,
+                                 int64_t *made, fv_error *e)
+{
     FV_TRY(check_task(r, among, task, e));
     fv_memory_supply supply = fv_supply_from_memory(task->job.raw, &r->chain->plan->shape, 0,
                                                     task->frames, task->job.raw_on_device);
@@ -189,6 +195,6 @@ fv_status fv_recon_fill(fv_recon *r, const fv_selection *among, const fv_task *t
     d.user = &(filling){r, task};
     fv_error unheard;
     int64_t bad = 0;
-    return task->recording ? fv_recon_read(r, task->recording, d, NULL, &bad, e ? e : &unheard)
+    return task->recording ? fv_recon_read(r, task->recording, d, made, &bad, e ? e : &unheard)
                            : fv_recon_demand(r, &d, e);
 }

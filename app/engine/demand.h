@@ -44,4 +44,8 @@ FV_FOR_PROGRAM fv_status fv_recon_demand(fv_recon *r, const fv_demand *d, fv_err
 fv_status fv_recon_read(fv_recon *r, fv_recording *recording, fv_demand d, int64_t *made,
                         int64_t *bad, fv_error *e);
 
+/* fv_recon_fill, which for a recording obeys `skip-bad` too, with `made` as above. */
+FV_FOR_PROGRAM fv_status fv_recon_fill_skipping(fv_recon *r, const fv_selection *among,
+                                                const fv_task *task, int64_t *made, fv_error *e);
+
 #endif

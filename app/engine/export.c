@@ -14,6 +14,7 @@
 #define CUDA_BATCH_BYTES ((size_t)8 << 20) /* long enough for PCIe's full speed */
 #define CPU_BATCH_BYTES ((size_t)1 << 20)  /* short enough for a core's cache */
 #define RING_BYTES ((size_t)192 << 20)
+#define INTERRUPTED "the export was interrupted, so nothing is written"
 
 typedef struct batch {
     const struct export_job *of;
@@ -79,6 +80,15 @@ static fv_status examine(void *user, int64_t frame, const void *raw, fv_error *e
     return frame == b->of->among.first_frame ? fv_recon_advise(b->of->lead, raw, e) : FV_OK;
 }
 
+/* Lets a slow stage be cancelled within its batch. Only a lone worker may call `progress` there. */
+static bool is_still_wanted(void *user, int64_t done, int64_t total)
+{
+    const batch *b = user;
+    const export_job *x = b->of;
+    (void)done, (void)total; /* of one stage, and so they would go back at the next */
+    return x->progress(x->user, b->index * x->batch_images, x->among.images);
+}
+
 static fv_status make_batch(const export_job *x, const worker *w, batch *made, fv_error *e)
 {
     const int64_t first = made->index * x->batch_images, each = x->image.frames_per_image;
@@ -88,10 +98,13 @@ static fv_status make_batch(const export_job *x, const worker *w, batch *made, f
                          .image = w->images,
                          .same_frames = true,
                          .seen = examine,
+                         .progress = x->progress && x->worker_count == 1 ? is_still_wanted : NULL,
                          .user = made};
     made->unseen[0] = x->among.first_frame + first * each;
     made->unseen[1] = made->unseen[0] + d.images * each;
     const fv_status status = fv_recon_read(w->recon, x->recording, d, &made->images, &made->bad, e);
+    if (status == FV_ERR_CANCELLED)
+        return fv_fail(e, status, INTERRUPTED);
     if (status == FV_ERR_FRAME)
         return fv_fail(e, status, "%s. To export the other frames, give --skip-bad or --keep-bad",
                        e->message);
@@ -130,7 +143,7 @@ static fv_status write_batch(export_job *x, const worker *w, fv_error *e)
     add_signal(&x->total.signal, &made->signal);
     const int64_t done = lesser((made->index + 1) * x->batch_images, x->among.images);
     if (x->progress && !x->progress(x->user, done, x->among.images))
-        return fv_fail(e, FV_ERR_CANCELLED, "the export was interrupted, so nothing is written");
+        return fv_fail(e, FV_ERR_CANCELLED, INTERRUPTED);
     return FV_OK;
 }
 

@@ -20,6 +20,7 @@ typedef struct puller {
     bool surveying;
     int64_t needed[2]; /* the recorded frames that must not be bad; others are then NaN */
     double told_s;
+    int64_t done; /* images of the demand */
 } puller;
 
 static fv_status make(puller *p, fv_link *l, fv_block *block, fv_error *e);
@@ -39,6 +40,12 @@ static fv_status tell(puller *p, int64_t done, int64_t total, fv_error *e)
         return fv_fail(e, FV_ERR_CANCELLED, "the reconstruction was interrupted");
     p->told_s = fv_seconds();
     return FV_OK;
+}
+
+static fv_status heed(void *user, fv_error *e)
+{
+    puller *p = user;
+    return tell(p, p->done, p->demand->images, e);
 }
 
 static fv_block block_of(const fv_link *l, int64_t frame, int count, float *values)
@@ -157,7 +164,9 @@ static fv_status start_work(puller *p, fv_link *l, int64_t frame, int count, fv_
                    .among = (int)((p->volume[1] - p->volume[0]) / size),
                    .kept = l->store->kept.memory,
                    .noted = l->store->noted.memory,
-                   .fresh = !l->ran};
+                   .fresh = !l->ran,
+                   .heed = heed,
+                   .puller = p};
     FV_TRY(pull(p, l - 1, frame, count, &w->in, e));
     if (l->needs.sees_complex && (p->surveying || !l->needs.surveys_volume)) {
         fv_link *source = l - 1;
@@ -419,7 +428,8 @@ fv_status fv_chain_pull(fv_chain *c, fv_transform *t, const fv_demand *d, fv_err
             if (l->needs.surveys_volume)
                 FV_TRY(survey_volume(&p, l, e));
         FV_TRY(deliver(&p, origin + image * size, (int)count, past(c->last, d->image, done), e));
-        FV_TRY(tell(&p, done + count, d->images, e));
+        p.done = done + count;
+        FV_TRY(heed(&p, e));
     }
     return FV_OK;
 }

@@ -27,6 +27,21 @@ static fv_status select_frames(const fv_chain *c, int64_t frames, fv_selection *
     return FV_OK;
 }
 
+/* A stage that sees other frames sees only those that are chosen. */
+static void notice_part(const fv_chain *c, int64_t frames, const fv_selection *chosen)
+{
+    const int each = c->image.frames_per_image;
+    const fv_link *l = c->links;
+    while (l <= c->last && !l->needs.halo && !l->needs.surveys_volume)
+        l++;
+    if (l <= c->last && chosen->images < frames / each)
+        fv_notice(
+            c->plan->settings,
+            "%s takes --frames %s as the whole volume, so its values can differ from those of "
+            "all frames; --volume-frames says where volumes end",
+            l->stage->name, fv_settings_text(c->plan->settings, "frames"));
+}
+
 static fv_status select_volumes(const fv_chain *c, fv_selection *out, fv_error *e)
 {
     const fv_settings *s = c->plan->settings;
@@ -65,5 +80,7 @@ fv_status fv_recon_select(const fv_recon *r, int64_t frames, fv_selection *out, 
             FV_TRY(fv_settings_span(r->chain->plan->settings, l->needs.survey, frames, "frames",
                                     (int64_t[2]){0}, e));
     FV_TRY(select_frames(r->chain, frames, out, e));
+    if (!fv_settings_given(r->chain->plan->settings, "volume-frames"))
+        notice_part(r->chain, frames, out);
     return select_volumes(r->chain, out, e);
 }

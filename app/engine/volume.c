@@ -1,5 +1,7 @@
 #include "engine/volume.h"
 
+#include "settings/quantities.h"
+
 void fv_choose_factors(const int size[AXIS_COUNT], int longest, double most_values,
                        int factor[AXIS_COUNT])
 {
@@ -68,11 +70,14 @@ void fv_volume_release(fv_volume *v)
     *v = (fv_volume){.voxels.version = v->voxels.version + 1};
 }
 
-static fv_status reduce_frame(fv_volume *v, bool has_values, int copies, float *into, fv_error *e)
+static fv_status reduce_frame(fv_volume *v, bool has_values, bool picks, int copies, float *into,
+                              fv_error *e)
 {
     fv_boxes b = grid_boxes(&v->frame);
     for (axis a = AXIS_DEPTH; a <= AXIS_LINE; a++)
         boxes_cover(&b, a, 0, v->frame.size[a], v->voxels.factor[a]);
+    if (picks)
+        boxes_pick(&b);
     b.axis[AXIS_FRAME].extent = has_values;
     b.axis[AXIS_FRAME].count = copies;
     return v->device->ops->reduce(v->device, &b, v->frame.values, into, e);
@@ -81,7 +86,7 @@ static fv_status reduce_frame(fv_volume *v, bool has_values, int copies, float *
 fv_status fv_volume_blank(fv_volume *v, fv_error *e)
 {
     v->voxels.frames_filled = v->voxels.size[AXIS_FRAME];
-    return reduce_frame(v, false, v->voxels.frames_filled, v->voxels.values, e);
+    return reduce_frame(v, false, false, v->voxels.frames_filled, v->voxels.values, e);
 }
 
 fv_status fv_volume_add(fv_volume *v, fv_recon *r, fv_demand d, fv_error *e)
@@ -100,5 +105,6 @@ fv_status fv_volume_add(fv_volume *v, fv_recon *r, fv_demand d, fv_error *e)
     d.surfaces = fv_volume_surfaces_at(v, place / every);
     FV_TRY(d.images ? fv_recon_demand(r, &d, e) : blank_surfaces(v, place / every, 1, e));
     v->next += larger((int)d.images, 1);
-    return reduced || !d.images ? reduce_frame(v, d.images, 1, into, e) : FV_OK;
+    const bool angles = fv_period_of(fv_recon_image_info(r)->output) > 0;
+    return reduced || !d.images ? reduce_frame(v, d.images, angles, 1, into, e) : FV_OK;
 }

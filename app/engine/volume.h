@@ -32,6 +32,13 @@ FV_FOR_PROGRAM fv_status fv_volume_add(fv_volume *v, fv_recon *r, fv_demand d, f
 
 FV_FOR_PROGRAM fv_status fv_volume_blank(fv_volume *v, fv_error *e); /* all of it */
 
+/* Keeps only the first value of each box, as angles need, which have no plain mean. */
+static inline void boxes_pick(fv_boxes *b)
+{
+    for (axis a = 0; a < AXIS_COUNT; a++)
+        b->axis[a].size = 1;
+}
+
 static inline int fv_volume_surfaces(const fv_volume *v)
 {
     return v->surfaces.values ? v->surfaces.size[1] - 1 : 0;

@@ -108,7 +108,9 @@ typedef enum fv_option_group {
     FV_GROUP_SCAN = 1 << 2,     /* how lines become an image */
     FV_GROUP_PHYSICAL = 1 << 3, /* spacing, wavelength and rate */
     FV_GROUP_EXPORT = 1 << 4,
-    FV_GROUP_COMPUTE = 1 << 5 /* belongs to a machine, so it is not saved */
+    FV_GROUP_COMPUTE = 1 << 5, /* belongs to a machine, so it is not saved */
+    FV_GROUP_PICTURE = 1 << 6, /* how values are drawn, in the viewer and in exported pictures */
+    FV_GROUP_VIEWS = 1 << 7    /* what the viewer shows */
 } fv_option_group;
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best

@@ -14,8 +14,7 @@ typedef struct listing {
     fv_paths files;
 } listing;
 
-/* Settings, and what systems and instruments leave beside the frames. */
-static bool is_companion(const char *name)
+bool fv_is_companion(const char *name)
 {
     static const char *const endings[] = {".ini", "_meta.txt", "thumbs.db", "~"};
     for (size_t i = 0; i < FV_COUNT(endings); i++)
@@ -28,8 +27,8 @@ static fv_status list_entry(void *user, const char *name, fv_error *e)
 {
     listing *l = user;
     char path[FV_PATH_MAX];
-    snprintf(path, sizeof path, "%s%s%s", l->folder, fv_name_ends(l->folder, "/") ? "" : "/", name);
-    if (is_companion(name) || fv_path_kind_of(path) == FV_PATH_FOLDER)
+    snprintf(path, sizeof path, "%s%s%s", l->folder, fv_path_joint(l->folder), name);
+    if (fv_is_companion(name) || fv_path_kind_of(path) == FV_PATH_FOLDER)
         return FV_OK;
     return fv_paths_add(&l->files, path, e);
 }
@@ -186,7 +185,7 @@ static fv_status add_folder(fv_paths *list, const char *folder, const fv_setting
 static bool names_frames(const char *const *named, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!is_companion(fv_path_name(named[i])))
+        if (!fv_is_companion(fv_path_name(named[i])))
             return true;
     return false;
 }
@@ -207,7 +206,7 @@ fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count
             FV_TRY(fv_paths_add(list, header, e));
         else if (found == FV_PATH_FOLDER)
             FV_TRY(add_folder(list, named[i], settings, e));
-        else if (!has_frames || !is_companion(fv_path_name(named[i])))
+        else if (!has_frames || !fv_is_companion(fv_path_name(named[i])))
             FV_TRY(fv_paths_add(list, named[i], e));
     }
     qsort(list->at, list->count, sizeof *list->at, by_name);

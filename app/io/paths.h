@@ -22,6 +22,9 @@ void fv_paths_clear(fv_paths *list);
 fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count,
                           const fv_settings *settings, fv_error *e);
 
+/* Whether a file of this name is settings, or what systems and instruments leave beside frames. */
+bool fv_is_companion(const char *name);
+
 int64_t fv_path_bytes(const char *path); /* a file's size; 0 if it cannot be opened */
 
 /* fv_file_read, on a file that is opened for this call alone. */

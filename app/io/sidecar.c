@@ -12,7 +12,7 @@
 fv_status fv_sidecar_load(const char *name, const fv_paths *files, fv_settings *into, fv_error *e)
 {
     char path[FV_PATH_MAX];
-    if (!fv_path_sibling(name, fv_name_ends(name, "/"), FV_SIDECAR_ENDING, path) &&
+    if (!fv_path_sibling(name, strlen(name) - fv_path_trimmed(name), FV_SIDECAR_ENDING, path) &&
         !fv_path_sibling(files->at[0], 0, FV_SIDECAR_ENDING, path))
         return FV_OK;
     fv_notice(into, "using the settings in %s", path);

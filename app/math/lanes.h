@@ -7,10 +7,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#if LANES > 4
-#include <immintrin.h>
-#endif
-
 #define INLINE static inline __attribute__((always_inline))
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
@@ -59,36 +55,6 @@ INLINE floats load(const float *from)
     floats v;
     memcpy(&v, from, sizeof v);
     return v;
-}
-
-/* GCC widens long vectors piece by piece, so there the instruction is asked for by name. */
-#if LANES == 16
-#define WIDEN_U8(from) _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(from)))
-#define WIDEN_U16(from) _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)(from)))
-#define WIDEN_I16(from) _mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)(from)))
-#elif LANES == 8
-#define WIDEN_U8(from) _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(from)))
-#define WIDEN_U16(from) _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)(from)))
-#define WIDEN_I16(from) _mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)(from)))
-#else
-#define WIDEN_U8(from) ((ints){(from)[0], (from)[1], (from)[2], (from)[3]})
-#define WIDEN_U16 WIDEN_U8
-#define WIDEN_I16 WIDEN_U8
-#endif
-
-INLINE floats load_u8(const uint8_t *from)
-{
-    return __builtin_convertvector((ints)WIDEN_U8(from), floats);
-}
-
-INLINE floats load_u16(const uint16_t *from)
-{
-    return __builtin_convertvector((ints)WIDEN_U16(from), floats);
-}
-
-INLINE floats load_i16(const int16_t *from)
-{
-    return __builtin_convertvector((ints)WIDEN_I16(from), floats);
 }
 
 INLINE void store(float *to, floats v, int count)

@@ -164,8 +164,30 @@ void fv_ini_destroy(fv_ini *ini)
 
 void fv_ini_resolve(const fv_ini *ini, const char *name, char out[FV_PATH_MAX])
 {
-    const int folder = *name == '/' ? 0 : (int)(fv_path_name(ini->path) - ini->path);
+    const int folder = fv_path_is_absolute(name) ? 0 : (int)(fv_path_name(ini->path) - ini->path);
     snprintf(out, FV_PATH_MAX, "%.*s%s", folder, ini->path, name);
+    if (fv_path_is_separator('\\') || fv_path_kind_of(out) != FV_PATH_MISSING)
+        return;
+    for (char *at = out + folder; (at = strchr(at, '\\'));) /* written on Windows */
+        *at = '/';
+}
+
+const char *fv_ini_base_name(const char *name)
+{
+    for (const char *at; (at = strpbrk(name, "/\\"));)
+        name = at + 1;
+    return name;
+}
+
+bool fv_ini_is_foreign(const char *name)
+{
+    const bool has_drive =
+        isalpha((unsigned char)*name) && name[1] == ':' && strspn(name + 2, "/\\");
+    if (!fv_path_is_separator('\\'))
+        return has_drive || strncmp(name, "\\\\", 2) == 0;
+    char folder[FV_PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(fv_path_name(name) - name), name);
+    return name[0] == '/' && name[1] != '/' && fv_path_kind_of(folder) == FV_PATH_MISSING;
 }
 
 fv_status fv_ini_blame(const fv_ini *ini, const fv_ini_entry *entry, fv_status status, fv_error *e)

@@ -28,6 +28,11 @@ void fv_ini_destroy(fv_ini *ini);
 /* A path that the file names: one that is relative starts from the file's own folder. */
 void fv_ini_resolve(const fv_ini *ini, const char *name, char out[FV_PATH_MAX]);
 
+const char *fv_ini_base_name(const char *name); /* what follows the last slash of either kind */
+
+/* Whether it is a full path of Windows on Linux, or one of Linux on Windows. */
+bool fv_ini_is_foreign(const char *name);
+
 /* Puts the file and the entry's line before the message of a failure. A wrong value in a file is
  * no wrong usage, so FV_ERR_ARG becomes FV_ERR_DATA. */
 fv_status fv_ini_blame(const fv_ini *ini, const fv_ini_entry *entry, fv_status status, fv_error *e);

@@ -83,7 +83,11 @@ static fv_status set_curve(loader *l, const fv_option *option, char *value, fv_e
         return set_listed_curve(l->ini, l->into, option->key, value, e);
     }
     char path[FV_PATH_MAX];
-    fv_ini_resolve(l->ini, value, path);
+    const bool foreign = fv_ini_is_foreign(value);
+    fv_ini_resolve(l->ini, foreign ? fv_ini_base_name(value) : value, path);
+    if (foreign)
+        fv_notice(l->into, "%s: %s is a path of another system, so %s is sought as %s",
+                  l->ini->path, value, option->key, path);
     return fv_settings_put(l->into, option->key, path, l->reader, e);
 }
 

@@ -171,14 +171,10 @@ static void convert_background(converter *c, bool on)
 /* The path is that of the instrument's computer, so the file is also sought beside the settings. */
 static void convert_custom_curve(converter *c, const char *name)
 {
-    const char *base = name;
-    for (const char *at = name; *at; at++)
-        if (*at == '/' || *at == '\\')
-            base = at + 1;
     char path[FV_PATH_MAX];
     fv_ini_resolve(c->ini, name, path);
     if (fv_path_kind_of(path) != FV_PATH_FILE)
-        fv_ini_resolve(c->ini, base, path);
+        fv_ini_resolve(c->ini, fv_ini_base_name(name), path);
     if (c->status != FV_OK)
         return;
     if (fv_path_kind_of(path) == FV_PATH_FILE)

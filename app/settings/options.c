@@ -14,6 +14,13 @@
 #define RECON FV_GROUP_RECON
 #define SCAN FV_GROUP_SCAN
 #define PHYSICAL FV_GROUP_PHYSICAL
+#define PICTURE FV_GROUP_PICTURE
+#define VIEWS FV_GROUP_VIEWS
+
+#define COLORMAP(name, ...) "|" #name
+static const char colormaps[] =
+#include "data/colormaps.inc"
+    ;
 
 /* clang-format off */
 static const fv_option first_rows[] = {
@@ -121,6 +128,42 @@ static const fv_option last_rows[] = {
      "CPU threads; by default one for each core", 1, 1024, NULL, FV_GROUP_COMPUTE},
     {"memory", INTEGER, "MIB",
      "memory to compute in; it never changes a value", 1, 1 << 30, NULL, FV_GROUP_COMPUTE},
+
+    {"colormap", CHOICE, &colormaps[1],
+     "the colours from black level to white level", 0, 0, NULL, PICTURE},
+    {"true-aspect", FLAG, "",
+     "draw equal distances equally long along both axes", 0, 0, "false", PICTURE},
+    {"fps", REAL, "N",
+     "frames in each second of a movie", 0.1, 240, "30", PICTURE},
+
+    {"pixels", CHOICE, "square|smooth",
+     "how an enlarged picture is drawn", 0, 0, "square", VIEWS},
+    {"underlay", FLAG, "",
+     "draw flow or another map in colour over the structure", 0, 0, "false", VIEWS},
+    {"plots", CHOICE, "small|large|off",
+     "the size of the plots", 0, 0, "small", VIEWS},
+    {"figure", FLAG, "",
+     "draw the pictures on white, with no controls", 0, 0, "false", VIEWS},
+    {"volume", FLAG, "",
+     "show the section, the en face view and the 3D view", 0, 0, "false", VIEWS},
+    {"projection", CHOICE, "mean|max|surface|thickness",
+     "what the en face view shows", 0, 0, "mean", VIEWS},
+    {"enface-range", FV_OPTION_PAIR, "LO:HI",
+     "its black and white; by default from the data", -1e30, 1e30, NULL, VIEWS},
+    {"rendering", CHOICE, "blend|max",
+     "how the 3D view is drawn", 0, 0, "blend", VIEWS},
+    {"opacity", REAL, "FRACTION",
+     "of its blend", 0.05, 1, "0.5", VIEWS},
+    {"camera", FV_OPTION_LIST, "TURN,TILT[,ZOOM]",
+     "where it is seen from, in degrees", 2, 3, NULL, VIEWS},
+    {"cursor", FV_OPTION_LIST, "FRAME[,LINE,DEPTH]",
+     "the frame on screen, and the cross-hairs in it", 1, 3, NULL, VIEWS},
+    {"zoom-depths", FV_OPTION_PAIR, "A:B",
+     "the depths in sight, counted as before --depth", -1e9, 1e9, NULL, VIEWS},
+    {"zoom-lines", FV_OPTION_PAIR, "A:B",
+     "the lines in sight", -1e9, 1e9, NULL, VIEWS},
+    {"zoom-frames", FV_OPTION_PAIR, "A:B",
+     "the frames in sight in the volume's views", -1e10, 1e10, NULL, VIEWS},
 };
 /* clang-format on */
 

@@ -57,6 +57,12 @@ static inline bool fv_scale_is(fv_output output, fv_scale scale)
     return fv_quantity_of(output)->scale == scale;
 }
 
+/* After which its values come round again, so that they have no plain mean; else 0. */
+static inline double fv_period_of(fv_output output)
+{
+    return output == FV_OUTPUT_AXIS ? 180 : output == FV_OUTPUT_PHASE ? 6.283185307179586 : 0;
+}
+
 /* Whether an image is made of all the repeats at a place. */
 static inline bool fv_compares_repeats(fv_output output)
 {

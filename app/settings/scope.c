@@ -16,10 +16,16 @@ static bool is_among(const char *keys, const char *key)
     return fv_choice_index(keys, key) >= 0;
 }
 
+static const char *const keys_of_samples[] = {"background", "resample",     "resample-poly",
+                                              "chirp",      "wavelengths",  "dispersion",
+                                              "depth-step", "second-chirp", "second-background"};
+
 static bool follows_samples(const fv_option *option)
 {
-    return fv_option_resamples(option) ||
-           is_among("dispersion|background|depth-step|second-chirp|second-background", option->key);
+    size_t i = 0;
+    while (i < FV_COUNT(keys_of_samples) && strcmp(keys_of_samples[i], option->key) != 0)
+        i++;
+    return i < FV_COUNT(keys_of_samples);
 }
 
 fv_subject fv_option_subject(const fv_option *option)
@@ -28,7 +34,7 @@ fv_subject fv_option_subject(const fv_option *option)
         return FV_SUBJECT_INSTRUMENT;
     if (is_among("line-step|frame-step|line-rate|repeats|volume-frames|scan-curve", option->key))
         return FV_SUBJECT_SCAN;
-    if (is_among("range", option->key))
+    if (is_among("range", option->key) || option->group & (FV_GROUP_PICTURE | FV_GROUP_VIEWS))
         return FV_SUBJECT_DISPLAY;
     return option->group == FV_GROUP_LAYOUT &&
                    !is_among("kclock|crop-samples|crop-lines|average-spectra", option->key)
@@ -153,10 +159,8 @@ fv_scope fv_settings_scope(const fv_settings *s, const char *key)
 
 void fv_settings_pin(fv_settings *s)
 {
-    const fv_option *option;
-    for (size_t i = 0; (option = fv_option_at(i)); i++)
-        if (follows_samples(option))
-            fv_settings_set_scope(s, option->key, fv_settings_scope(s, option->key));
+    for (size_t i = 0; i < FV_COUNT(keys_of_samples); i++)
+        fv_settings_set_scope(s, keys_of_samples[i], fv_settings_scope(s, keys_of_samples[i]));
 }
 
 void fv_settings_pin_file(fv_settings *s, bool listed)

@@ -12,7 +12,8 @@
 #include <string.h>
 
 typedef struct value {
-    char *text; /* NULL unless given */
+    const char *key; /* with the next, NULL unless given */
+    char *text;
     fv_numbers numbers;
     double *curve;
     size_t curve_count;
@@ -29,6 +30,7 @@ struct fv_settings {
     char **inputs;
     size_t input_count;
     fv_opened opened;
+    size_t count;
     value values[];
 };
 
@@ -46,10 +48,11 @@ static void clear(value *v)
     *v = (value){0};
 }
 
-static fv_status store(value *into, const char *text, const fv_numbers *numbers,
-                       const double *curve, size_t count, fv_error *e)
+static fv_status store(fv_settings *s, const fv_option *option, const char *text,
+                       const fv_numbers *numbers, const double *curve, size_t count, fv_error *e)
 {
-    value fresh = {duplicate(text, strlen(text) + 1), *numbers,
+    value *into = &s->values[fv_option_index(option)];
+    value fresh = {option->key, duplicate(text, strlen(text) + 1), *numbers,
                    curve ? duplicate(curve, count * sizeof *curve) : NULL, count};
     if (!fresh.text || (curve && !fresh.curve)) {
         clear(&fresh);
@@ -62,8 +65,12 @@ static fv_status store(value *into, const char *text, const fv_numbers *numbers,
 
 fv_status fv_settings_create(fv_settings **out, fv_error *e)
 {
-    *out = calloc(1, sizeof **out + fv_option_count() * sizeof(value));
-    return *out ? FV_OK : fv_fail_memory(e);
+    const size_t count = fv_option_count();
+    *out = calloc(1, sizeof **out + count * sizeof(value));
+    if (!*out)
+        return fv_fail_memory(e);
+    (*out)->count = count;
+    return FV_OK;
 }
 
 fv_status fv_settings_create_like(const fv_settings *like, fv_settings **out, fv_error *e)
@@ -73,10 +80,25 @@ fv_status fv_settings_create_like(const fv_settings *like, fv_settings **out, fv
     return FV_OK;
 }
 
+static fv_status copy_of(const value *v, value *into, fv_error *e)
+{
+    *into = *v;
+    into->text = duplicate(v->text, strlen(v->text) + 1);
+    into->curve = v->curve ? duplicate(v->curve, v->curve_count * sizeof *v->curve) : NULL;
+    into->file = v->file ? duplicate(v->file, strlen(v->file) + 1) : NULL;
+    const bool whole = into->text && !into->curve == !v->curve && !into->file == !v->file;
+    return whole ? FV_OK : fv_fail_memory(e);
+}
+
 fv_status fv_settings_copy(const fv_settings *s, fv_settings **out, fv_error *e)
 {
     FV_TRY(fv_settings_create_like(s, out, e));
-    const fv_status status = fv_settings_merge(*out, s, e);
+    (*out)->opened = s->opened;
+    fv_status status = FV_OK;
+    for (size_t i = 0; i < s->count && status == FV_OK; i++)
+        status = s->values[i].text ? copy_of(&s->values[i], &(*out)->values[i], e) : FV_OK;
+    for (size_t i = 0; i < s->input_count && status == FV_OK; i++)
+        status = fv_settings_add_input(*out, s->inputs[i], e);
     if (status != FV_OK) {
         fv_settings_destroy(*out);
         *out = NULL;
@@ -88,8 +110,9 @@ void fv_settings_destroy(fv_settings *s)
 {
     if (!s)
         return;
-    for (size_t i = 0; i < fv_option_count(); i++)
-        clear(&s->values[i]);
+    for (size_t i = 0; i < s->count; i++)
+        if (s->values[i].key)
+            clear(&s->values[i]);
     for (size_t i = 0; i < s->input_count; i++)
         free(s->inputs[i]);
     free(s->inputs);
@@ -143,14 +166,15 @@ const char *fv_settings_input(const fv_settings *s, size_t index)
 /* NULL unless it is given. */
 static value *given_value(const fv_settings *s, const char *key)
 {
-    const fv_option *option = fv_option_find(key);
-    const value *v = option ? &s->values[fv_option_index(option)] : NULL;
-    return v && v->text ? (value *)v : NULL;
+    for (const value *v = s->values; key && v < s->values + s->count; v++)
+        if (v->key && *v->key == *key && strcmp(v->key, key) == 0)
+            return (value *)v;
+    return NULL;
 }
 
 const fv_option *fv_settings_resampling(const fv_settings *s)
 {
-    for (size_t i = 0, count = fv_option_count(); i < count; i++)
+    for (size_t i = 0; i < s->count; i++)
         if (s->values[i].text && fv_option_resamples(fv_option_at(i)))
             return fv_option_at(i);
     return NULL;
@@ -206,7 +230,7 @@ fv_status fv_settings_set_file(fv_settings *s, const char *key, const char *name
 {
     value *v = &s->values[fv_option_index(fv_option_find(key))];
     if (name && !v->text)
-        FV_TRY(store(v, name, &(fv_numbers){0}, NULL, 0, e));
+        FV_TRY(store(s, fv_option_find(key), name, &(fv_numbers){0}, NULL, 0, e));
     free(v->file);
     v->file = name ? duplicate(name, strlen(name) + 1) : NULL;
     return v->file || !name ? FV_OK : fv_fail_memory(e);
@@ -243,14 +267,13 @@ static fv_status find_to_set(const fv_settings *s, const char *key, const fv_opt
 static fv_status set_curve_text(fv_settings *s, const fv_option *option, const char *text,
                                 fv_curve_reader *reader, fv_error *e)
 {
-    value *v = &s->values[fv_option_index(option)];
     const int word = fv_choice_index(option->value, text);
     if (word >= 0) {
         const fv_numbers numbers = {1, {word}};
         char plain[32];
         fv_option_format(&(fv_option){.kind = FV_OPTION_CHOICE, .value = option->value}, &numbers,
                          plain, sizeof plain);
-        return store(v, plain, &numbers, NULL, 0, e);
+        return store(s, option, plain, &numbers, NULL, 0, e);
     }
     if (strcmp(option->key, "wavelengths") == 0) {
         char *middle, *end;
@@ -263,7 +286,7 @@ static fv_status set_curve_text(fv_settings *s, const fv_option *option, const c
                                "--wavelengths is '%.200s'; expected two different wavelengths "
                                "above 0, as in 800:900",
                                text);
-            return store(v, text, &ends, NULL, 0, e);
+            return store(s, option, text, &ends, NULL, 0, e);
         }
     }
     return reader ? reader(s, option->key, text, e)
@@ -295,8 +318,7 @@ fv_status fv_settings_put(fv_settings *s, const char *key, const char *text,
                        text);
     char plain[160];
     fv_option_format(option, &numbers, plain, sizeof plain);
-    return store(&s->values[fv_option_index(option)], numbers.count ? plain : text, &numbers, NULL,
-                 0, e);
+    return store(s, option, numbers.count ? plain : text, &numbers, NULL, 0, e);
 }
 
 fv_status fv_settings_set_numbers(fv_settings *s, const char *key, const double *numbers, int count,
@@ -331,7 +353,7 @@ fv_status fv_settings_set_named_curve(fv_settings *s, const char *key, const cha
         if (!isfinite(values[i]))
             return fv_fail(e, FV_ERR_DATA, "%s: value %zu for --%s is not finite; correct it", name,
                            i, key);
-    return store(&s->values[fv_option_index(option)], name, &(fv_numbers){0}, values, count, e);
+    return store(s, option, name, &(fv_numbers){0}, values, count, e);
 }
 
 fv_status fv_settings_set_curve(fv_settings *s, const char *key, const double *values, size_t count,
@@ -360,8 +382,7 @@ fv_status fv_settings_copy_value(fv_settings *s, const fv_settings *from, const 
 {
     const fv_option *option = fv_option_find(key), *rival = rival_of(s, option);
     const value *v = given_value(from, key);
-    FV_TRY(store(&s->values[fv_option_index(option)], v->text, &v->numbers, v->curve,
-                 v->curve_count, e));
+    FV_TRY(store(s, option, v->text, &v->numbers, v->curve, v->curve_count, e));
     if (rival)
         fv_settings_unset(s, rival->key);
     fv_settings_set_scope(s, key, v->scope);
@@ -385,7 +406,7 @@ fv_status fv_settings_merge(fv_settings *s, const fv_settings *over, fv_error *e
     if (given_value(over, "crop-samples") || given_value(over, "kclock"))
         fv_settings_pin(s);
     switch_off(s, over);
-    for (size_t i = 0, count = fv_option_count(); i < count; i++) {
+    for (size_t i = 0; i < s->count; i++) {
         const value *v = &over->values[i], *under = &s->values[i];
         const bool yields =
             fv_scope_is_weak(v->scope) && under->text && !fv_scope_is_weak(under->scope);

@@ -68,8 +68,8 @@ fv_status fv_settings_set_named_curve(fv_settings *s, const char *key, const cha
 
 /* The curve files that values came from, which no output may replace. Copies and merges keep
  * them. */
-fv_status fv_settings_add_input(fv_settings *s, const char *path, fv_error *e);
-const char *fv_settings_input(const fv_settings *s, size_t index); /* NULL past the last */
+FV_FOR_PROGRAM fv_status fv_settings_add_input(fv_settings *s, const char *path, fv_error *e);
+FV_FOR_PROGRAM const char *fv_settings_input(const fv_settings *s, size_t index); /* or NULL */
 
 static inline int fv_settings_int(const fv_settings *s, const char *key)
 {

@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "core/platform.h"
 
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,18 +42,12 @@ static fv_status read_bytes(const char *path, char **out, size_t *bytes, fv_erro
 
 static fv_status from_utf16(const char *path, char **text, size_t *bytes, fv_error *e)
 {
-    size_t room = 2 * *bytes;
-    char *utf8 = calloc(room + 1, 1), *from = *text, *to = utf8;
+    char *utf8 = calloc(2 * *bytes + 1, 1);
     if (!utf8)
         return fv_fail_memory(e);
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    const bool opened = (intptr_t)converter != -1;
-    const bool converted = opened && iconv(converter, &from, bytes, &to, &room) != (size_t)-1;
-    if (opened)
-        iconv_close(converter);
+    const bool converted = fv_utf16_decode(*text, *bytes, utf8, bytes);
     free(*text);
     *text = utf8;
-    *bytes = (size_t)(to - utf8);
     return converted ? FV_OK
                      : fv_fail(e, FV_ERR_DATA, "%s: its UTF-16 is broken; save it as UTF-8", path);
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LONGEST_NAME 255 /* so that a stray quote cannot take in the numbers below it */
+
 /* What the rows of numbers show. */
 typedef struct clues {
     size_t rows;
@@ -18,7 +20,7 @@ typedef struct clues {
     bool leading_zero; /* after a comma, as in 1,05 */
     bool not_grouping; /* some comma cannot be the one of 1,234 */
     bool falls;        /* some row's first whole number is not above the last one's */
-    long first_index, last_index;
+    int64_t first_index, last_index;
 } clues;
 
 static bool is_digit(char c)
@@ -54,10 +56,10 @@ static void study_row(const char *row, size_t length, clues *c)
     c->semicolon |= memchr(row, ';', length) != NULL;
 
     char *end;
-    const long index = strtol(row, &end, 10);
+    const int64_t index = strtoll(row, &end, 10);
     if (c->rows == 0)
         c->first_index = index == 1;
-    if (c->counted_rows == c->rows && *end == ',' && index == c->first_index + (long)c->rows)
+    if (c->counted_rows == c->rows && *end == ',' && index == c->first_index + (int64_t)c->rows)
         c->counted_rows++;
     c->falls |= c->rows > 0 && index <= c->last_index;
     c->last_index = index;
@@ -67,8 +69,36 @@ static void study_row(const char *row, size_t length, clues *c)
 static bool names_two_columns(const char *row, size_t length)
 {
     const size_t first = strcspn(row, ",\n");
+    length -= row[length - 1] == ',';
     return first + 1 < length && row[first + 1] != ' ' && !is_digit(row[first + 1]) &&
            first + 1 + strcspn(row + first + 1, ",\n") == length;
+}
+
+/* That of the field which starts with this quote, without the closing one; or 0. */
+static size_t quoted_length(const char *field)
+{
+    for (size_t at = 1; at <= LONGEST_NAME && field[at]; at++) {
+        if (field[at] != '"')
+            continue;
+        if (field[at + 1] != '"')
+            return strchr(",; \t\n", field[at + 1]) ? at : 0;
+        at++;
+    }
+    return 0;
+}
+
+void fv_names_unbreak(char *text)
+{
+    for (char *at = strchr(text, '"'); at; at = strchr(at + 1, '"')) {
+        const size_t length = at == text || strchr(",;\t\n", at[-1]) ? quoted_length(at) : 0;
+        bool is_name = false;
+        for (size_t i = 0; i < length; i++)
+            is_name |= !strchr(FV_NUMERIC "\n", at[i]);
+        for (size_t i = 0; i < length && is_name; i++)
+            if (at[i] == '\n')
+                at[i] = ' ';
+        at += length;
+    }
 }
 
 size_t fv_label_length(const char *row)
@@ -155,7 +185,8 @@ bool fv_commas_settle(char *row, bool decimal)
     char *to = row, before = '\0';
     for (const char *at = row; *at; at++) {
         const char c = *at;
-        quoted ^= c == '"';
+        if (c == '"') /* one with no partner, as in 5" wafer, opens nothing */
+            quoted = !quoted && strchr(at + 1, '"');
         if (c == '"' && quoted && !decimal) {
             grouped_end = at + 1 + grouped_length(at + 1);
             if (grouped_end > at + 1 && *grouped_end != '.')

@@ -1,4 +1,4 @@
-/* Whether a comma in a table of numbers marks decimals or separates fields. */
+/* Where a table's fields end: whether a comma marks decimals, and what quotes hold together. */
 #ifndef FV_SETTINGS_TEXT_COMMAS_H
 #define FV_SETTINGS_TEXT_COMMAS_H
 
@@ -7,6 +7,9 @@
 #define FV_DIGITS "0123456789"
 #define FV_BLANKS " \t\"'[]" /* quotes and brackets say nothing about the numbers within them */
 #define FV_NUMERIC FV_DIGITS FV_BLANKS "+-.,;eE"
+
+/* Turns the line breaks in quoted names into blanks. Numbers alone in quotes keep theirs. */
+void fv_names_unbreak(char *text);
 
 /* The length of a row's first field, if that is taken as words. */
 size_t fv_label_length(const char *row);

@@ -3,12 +3,14 @@
 #include "core/error.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define NEIGHBOURS 8 /* columns that the first is compared with */
 #define MANY_ROWS 8  /* that noise does not put in order */
 #define APART 4.0
+#define ROUNDING 1e-3 /* of a total, as a spreadsheet saves it */
 
 /* Wavenumbers in 1/cm start above these, and times mostly below. */
 #define SHORTEST_NM 200
@@ -23,17 +25,26 @@ size_t fv_count_indices(const double *values, size_t count, size_t stride)
     return i;
 }
 
+/* How many of them are finite, if those run one way; else 0. */
+static size_t count_in_order(const double *values, size_t count, size_t stride)
+{
+    size_t finite = 0, rises = 0, falls = 0;
+    double last = NAN;
+    for (size_t i = 0; i < count && !(rises && falls); i++) {
+        const double value = values[i * stride];
+        if (!isfinite(value))
+            continue;
+        finite++;
+        rises += value > last;
+        falls += value < last;
+        last = value;
+    }
+    return !(rises && falls) && 4 * (rises + falls) + 3 >= 3 * finite ? finite : 0;
+}
+
 bool fv_runs_one_way(const double *values, size_t count, size_t stride)
 {
-    const double direction = values[(count - 1) * stride] > values[0] ? 1 : -1;
-    size_t moves = 0;
-    for (size_t i = 1; i < count; i++) {
-        const double step = (values[i * stride] - values[(i - 1) * stride]) * direction;
-        if (!(step >= 0 && isfinite(step)))
-            return false;
-        moves += step > 0;
-    }
-    return 4 * moves >= 3 * (count - 1);
+    return count_in_order(values, count, stride) == count;
 }
 
 /* Steps of exactly 1 are likelier the numbers of pixels. */
@@ -66,6 +77,18 @@ static bool runs_alone(const double *column, size_t rows, size_t columns, int wa
     return alone;
 }
 
+/* Whether they would be labels, but for some that are not finite. Their `neighbours` lie `beside`
+ * apart. */
+static bool are_spoilt_labels(const double *values, size_t count, size_t stride, ptrdiff_t beside,
+                              int neighbours)
+{
+    const size_t finite = count_in_order(values, count, stride);
+    bool spoilt = finite >= MANY_ROWS && finite < count;
+    for (int i = 1; i <= neighbours; i++)
+        spoilt = spoilt && !count_in_order(values + i * beside, count, stride);
+    return spoilt;
+}
+
 /* A fringe that drifts slowly runs one way too, but in many columns. A few rows show little, so
  * then the samples must come out as a round number. */
 static bool starts_with_labels(const double *values, size_t rows, size_t columns)
@@ -75,6 +98,31 @@ static bool starts_with_labels(const double *values, size_t rows, size_t columns
         return false;
     return runs_alone(values, rows, columns, 1) || (counts && rows > 2) ||
            stands_apart(values, rows, columns);
+}
+
+/* Whether each of `count` runs of values, which start `apart`, ends with the sum of its others. */
+static bool end_in_totals(const double *values, size_t count, size_t apart, size_t length,
+                          size_t stride)
+{
+    double missed = 0, size = 0;
+    for (size_t run = 0; run < count; run++) {
+        const double *terms = values + run * apart, total = terms[(length - 1) * stride];
+        double sum = 0;
+        for (size_t i = 0; i + 1 < length; i++)
+            sum += isnan(terms[i * stride]) ? 0 : terms[i * stride];
+        missed += isnan(total) ? 0 : fabs(total - sum);
+        size += isnan(total) ? 0 : fabs(total);
+    }
+    return count > 1 && length > 3 && missed < ROUNDING * size;
+}
+
+static fv_status refuse_totals(const fv_table *t, const char *name, fv_error *e)
+{
+    const bool row = end_in_totals(t->values, t->samples, 1, t->lines, t->samples);
+    if (row || end_in_totals(t->values, t->lines, t->samples, t->samples, 1))
+        return fv_fail(e, FV_ERR_DATA, "%s: its last %s is the total of the others; remove it",
+                       name, row ? "row" : "column");
+    return FV_OK;
 }
 
 static fv_status copy_labels(const double *values, size_t count, size_t stride, double **out,
@@ -133,7 +181,17 @@ fv_status fv_take_labels(fv_spectra *s, bool worded, const char *name, fv_error 
     const bool corner = top && (isnan(t->values[0]) || !fv_runs_one_way(t->values, columns, 1) ||
                                 stands_apart(t->values, 1, columns));
     const bool left = worded || corner || starts_with_labels(body, rows, columns);
-    if (runs_alone(body + columns - 1, rows, columns, -1))
+    const bool spoilt_row =
+        !top && t->lines > 1 && are_spoilt_labels(body + 1, columns - 1, 1, (ptrdiff_t)columns, 1);
+    if (spoilt_row || (!left && are_spoilt_labels(body, rows, columns, 1, NEIGHBOURS)))
+        return fv_fail(
+            e, FV_ERR_DATA,
+            "%s: its first %s runs one way, as times or wavelengths do, but holds NaN or "
+            "infinity; correct that",
+            name, spoilt_row ? "row" : "column");
+    const double *last = body + columns - 1;
+    if (runs_alone(last, rows, columns, -1) ||
+        are_spoilt_labels(last, rows, columns, -1, NEIGHBOURS))
         return fv_fail(
             e, FV_ERR_DATA,
             "%s: its last column runs one way, as times or indices do and samples do not; "
@@ -144,5 +202,5 @@ fv_status fv_take_labels(fv_spectra *s, bool worded, const char *name, fv_error 
     if (left && !worded)
         FV_TRY(copy_labels(body, rows, columns, &s->down, e));
     trim(t, top, left);
-    return FV_OK;
+    return refuse_totals(t, name, e);
 }

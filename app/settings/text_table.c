@@ -28,8 +28,9 @@ typedef struct parser {
     size_t zero_line;   /* a title that starts like the row of index 0, or 0 */
     size_t title_line;  /* the last title, and its first field that is no number */
     const char *title_fault;
-    size_t
-        spoilt_line; /* a title with digits just above the numbers, which may be their first row */
+    size_t spoilt_line; /* a title like a number, just above the rows: it may be their first */
+    size_t empty_line;  /* the last empty row, but for blank ones above the numbers */
+    size_t gap_line;    /* the last of those that a row of one number follows */
     size_t worded_rows; /* that start with a word, for which NaN stands */
     size_t worded_line; /* the last of those, and its word */
     const char *word;
@@ -86,24 +87,39 @@ static fv_status fail_field(const parser *p, size_t line, const char *field, fv_
                    p->name, line, length < 40 ? length : 40, field);
 }
 
-/* Whether the row has enough numbers among its words for a line, and they are no mere indices. */
-static bool has_spectrum(const char *row)
+/* Finds the first numbers among the row's words, and returns how many. */
+static size_t find_numbers(const char *row, double *numbers, size_t most)
 {
-    double numbers[FV_MIN_SAMPLES];
     size_t count = 0;
-    for (const char *at = row; *at && count < FV_COUNT(numbers); at += *at != '\0') {
+    for (const char *at = row; *at && count < most; at += *at != '\0') {
         char *end;
         const size_t length = strcspn(at, FV_BLANKS ",;");
         numbers[count] = length ? fv_real_parse(at, &end) : 0;
         count += length && end == at + length;
         at += length;
     }
+    return count;
+}
+
+/* Whether the row has enough numbers for a line, and they are no mere indices. */
+static bool has_spectrum(const char *row)
+{
+    double numbers[FV_MIN_SAMPLES];
+    const size_t count = find_numbers(row, numbers, FV_COUNT(numbers));
     return count == FV_COUNT(numbers) && fv_count_indices(numbers, count, 1) < count;
 }
 
 static bool is_comment(const char *row)
 {
     return (*row == '#' || *row == '%') && strchr(" \t", row[1]);
+}
+
+/* Whether a title has a number, or starts as one does: also with U+2212 or in full-width type. */
+static bool may_be_value(const char *row)
+{
+    const char *start = row + strspn(row, FV_BLANKS "+-.");
+    return find_numbers(row, &(double){0}, 1) || isdigit((unsigned char)*start) ||
+           strncmp(start, "\xE2\x88\x92", 3) == 0 || strncmp(start, "\xEF\xBC", 2) == 0;
 }
 
 /* Words may stand above the numbers, in a comment, or below them if they hold no digit. What a
@@ -119,7 +135,7 @@ static fv_status skip_words(parser *p, const char *row, const char *fault, fv_er
         p->zero_line = *row == '0' && strchr(",; \t", row[1]) ? p->line : 0;
         p->title_line = p->line;
         p->title_fault = fault;
-        p->spoilt_line = strpbrk(row, FV_DIGITS) ? p->line : 0;
+        p->spoilt_line = may_be_value(row) ? p->line : 0;
     } else if (strpbrk(row, FV_DIGITS)) {
         return fail_field(p, p->line, fault, e);
     } else if (!p->footer_line) {
@@ -174,8 +190,13 @@ static fv_status take_row(parser *p, char *row, fv_error *e)
         return skip_words(p, row, fault, e);
     }
     const size_t columns = p->count - before;
-    if (columns == 0)
+    if (columns == 0) {
+        if (p->rows > 0 || *row)
+            p->empty_line = p->line;
         return FV_OK;
+    }
+    if (columns == 1)
+        p->gap_line = p->empty_line;
     if (p->footer_line)
         return fv_fail(e, FV_ERR_DATA, "%s: line %zu has words among the numbers; correct it",
                        p->name, p->footer_line);
@@ -231,6 +252,8 @@ static fv_status drop_indices(parser *p, fv_error *e)
     if (indices == p->rows && p->values[0] == 1 && p->zero_line)
         return fv_fail(e, FV_ERR_DATA, "%s: line %zu has no number for index 0; correct it",
                        p->name, p->zero_line);
+    if (p->values[0] == 0 && indices == p->rows)
+        p->spoilt_line = 0; /* no row comes before index 0 */
     if (indices == p->rows && (p->columns == 2 || p->rows >= FV_MIN_SAMPLES))
         drop_column(p, 0);
     else if (p->columns == 2 && fv_count_indices(p->values + 1, p->rows, 2) == p->rows)
@@ -267,14 +290,6 @@ static fv_status take_labels(parser *p, fv_error *e)
     FV_TRY(fv_take_labels(s, worded, p->name, e));
     p->rows = s->table.lines;
     p->columns = s->table.samples;
-    /* Lines have a round number of samples, so with one too few, a spoilt value passed for a title.
-     */
-    if (s->across && s->is_column && p->spoilt_line && p->rows % 8 == 7)
-        return fv_fail(
-            e, FV_ERR_DATA,
-            "%s: line %zu may be a title or a first row that lacks a number; correct it, "
-            "or start it with '# '",
-            p->name, p->spoilt_line);
     if (s->across && s->down && p->columns % 8 == 7 && !fv_runs_one_way(s->down, p->rows, 1))
         return fv_fail(e, FV_ERR_DATA,
                        "%s: the first value in its row of labels is missing or does not fit the "
@@ -284,6 +299,24 @@ static fv_status take_labels(parser *p, fv_error *e)
 }
 
 /* ---- The table ---- */
+
+/* Lines have a round number of samples. So a column with one too few has lost it in a row that was
+ * skipped. */
+static fv_status check_skipped(const parser *p, fv_error *e)
+{
+    if (p->rows % 8 != 7)
+        return FV_OK;
+    if (p->spoilt_line)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: line %zu may be a title or a first row that lacks a number; correct "
+                       "it, or start it with '# '",
+                       p->name, p->spoilt_line);
+    if (p->gap_line)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: line %zu is empty, and may lack a value; fill it in, or remove it",
+                       p->name, p->gap_line);
+    return FV_OK;
+}
 
 /* Counts with points between the thousands, as in 952;1.041, parse as whole numbers up to 999 among
  * far smaller ones of three decimals. */
@@ -325,6 +358,7 @@ static void blank_comments(char *text)
 
 static fv_status parse(parser *p, char *text, fv_error *e)
 {
+    fv_names_unbreak(text);
     blank_comments(text);
     FV_TRY(fv_commas_study(text, p->name, p->spectra != NULL, &p->decimal_comma, e));
     for (char *row; (row = fv_text_next_line(&text));) {
@@ -341,10 +375,18 @@ static fv_status parse(parser *p, char *text, fv_error *e)
                        "%s: it is text with no row of numbers; expected one row, one column, or "
                        "index and value",
                        p->name);
+    if (p->spectra && p->columns == 1 && !p->title_line && p->values[0] == 0 && p->rows % 8 == 1 &&
+        p->rows > FV_MIN_SAMPLES)
+        return fv_fail(e, FV_ERR_DATA,
+                       "%s: its first row, 0, may be a value or the title that pandas writes; "
+                       "remove it, or put a title of words above it",
+                       p->name);
     if (p->spectra)
         FV_TRY(take_labels(p, e));
     if (!p->spectra || p->columns < FV_MIN_SAMPLES)
         FV_TRY(drop_indices(p, e));
+    if (p->spectra && p->columns == 1)
+        FV_TRY(check_skipped(p, e));
     return check_points(p, e);
 }
 

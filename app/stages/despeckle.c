@@ -288,6 +288,7 @@ static fv_status run(const void *state, fv_work *w, fv_error *e)
         for (a.lines = place ? -search : 0; a.lines <= search; a.lines++) {
             a.frames = place * r->frame_stride;
             FV_TRY(add_line_of_offsets(w->device, &a, search, e));
+            FV_TRY(w->heed(w->puller, e));
         }
     return FV_LAUNCH(w->device, fv_despeckle_finish, &a, w->out.frames * w->out.lines, e);
 }

@@ -1,7 +1,7 @@
 /* Each depth's own phase, and the displacement that it shows when followed from line to line. */
 #include "stages/measure.h"
 
-#define CLEAR 5.0F        /* times the noise's power, from which a line's phase is trusted */
+#define TRUSTED 5.0F      /* times the noise's power, from which a line's phase is trusted */
 enum { LONGEST_GAP = 8 }; /* lines under that, past which the count of turns is lost */
 enum { AHEAD = 4 };
 
@@ -85,8 +85,8 @@ FV_KERNEL(fv_phase_unwrap, phase)
     for (int frame = image * p->frames; frame < (image + 1) * p->frames; frame++) {
         const int back = is_mirrored(&p->in, frame);
         trace t = {back ? p->in.lines : -1,
-                   fminf(a->base.noise.threshold, CLEAR) * a->base.noise.of_frame[frame], each(NAN),
-                   each(NAN)};
+                   fminf(a->base.noise.threshold, TRUSTED) * a->base.noise.of_frame[frame],
+                   each(NAN), each(NAN)};
         for (int done = 0; done < p->out.lines; done++) {
             const int column = back ? p->out.lines - 1 - done : done;
             floats sum = each(0), count = each(0);

@@ -105,6 +105,8 @@ FV_KERNEL(fv_polarisation_line, polarisation)
 
 #else
 
+#include "io/second.h"
+
 FV_DECLARE_KERNEL(fv_polarisation_stokes);
 FV_DECLARE_KERNEL(fv_polarisation_across);
 FV_DECLARE_KERNEL(fv_polarisation_line);
@@ -119,6 +121,8 @@ static const fv_option options[] = {
 static const char *lacking_background(const fv_plan *p)
 {
     const bool second = fv_settings_given(p->settings, "second-background");
+    if (!fv_has_second_channel(p->settings)) /* which is refused with a message of its own */
+        return NULL;
     if (p->fixed_background && !second)
         return "channel 1's own background (--second-background FILE)";
     return second && !fv_settings_given(p->settings, "background")

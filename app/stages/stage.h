@@ -61,6 +61,10 @@ typedef struct fv_work {
     bool again; /* set it in a survey's last block, to see all once more */
     fv_block complex_in; /* if it sees them; with surveys_volume, only in the survey */
     float *second; /* channel 1's values, laid out as in's, with no stripes left to take off */
+
+    /* A stage that takes seconds calls this between its launches. It fails if the user cancels. */
+    fv_status (*heed)(void *puller, fv_error *e);
+    void *puller;
 } fv_work;
 
 typedef struct fv_stage {

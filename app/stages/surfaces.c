@@ -4,18 +4,29 @@
 
 #include "stages/output.h"
 
+#include <stdlib.h>
+
 enum {
     SMOOTHED = 5, /* lines whose intensity is averaged */
     CHUNKS = 8,   /* of a frame's lines, which are smoothed side by side */
     MARGIN = 32,  /* around a line's scores, which no step passes */
     JUDGED = 21,  /* lines over which a path's contrast must be clear */
+    RECALLED = 8, /* frames before one, with which its surfaces may be compared */
     /* In bins of a transform with no padding: */
     EDGE = 4, /* on each side of an edge */
     STEP = 6, /* from a line to the next */
-    GAP = 10  /* between surfaces */
+    GAP = 10, /* between surfaces */
+    LEAP = 50 /* from a frame to the next, which no vessel explains */
 };
 
-enum { RISING, FALLING, WAYS };
+enum { RISING, FALLING, WAYS, EITHER = WAYS };
+
+/* Of one surface in one frame of a volume. */
+typedef struct tally {
+    int way;
+    int clear; /* lines */
+    int jumps; /* whether it seems to be another boundary than in the frame before */
+} tally;
 
 typedef struct search {
     const float *image; /* (frames, lines, depth) */
@@ -23,8 +34,11 @@ typedef struct search {
     int from, to; /* the bins where a surface may lie */
     int zoom;     /* bins for each of a transform with no padding */
     int strips, stride;
-    int sought; /* the surface */
+    float layer[2]; /* the bins from one surface to the next */
+    int sought;     /* the surface */
+    int way;        /* that it must go, or EITHER */
     fv_surfaces found;
+    tally *tallies; /* (frames, surfaces), in a survey */
 
     /* For each frame: */
     float *levels;    /* (lines, depth), smoothed, in dB */
@@ -123,11 +137,19 @@ INLINE float last_found(const search *a, int frame, int line)
     return last;
 }
 
+/* The depth of the surface before the one sought, or NaN. */
+INLINE float one_above(const search *a, int frame, int line)
+{
+    return a->sought ? fv_surface_row(a->found, a->lines, frame, a->sought - 1)[line] : NAN;
+}
+
 /* The top can only rise. */
 FV_KERNEL(fv_surfaces_score, search)
 {
     const int frame = item / a->lines, line = item % a->lines;
-    const float start = last_found(a, frame, line) + (float)(GAP * a->zoom);
+    const float above = one_above(a, frame, line), end = above + a->layer[1];
+    const float start =
+        fmaxf(last_found(a, frame, line) + (float)(GAP * a->zoom), above + a->layer[0]);
     float *rising = totals_of(a, frame, RISING, line),
           *falling = totals_of(a, frame, FALLING, line);
     float evident = INFINITY; /* the first such edge's bin */
@@ -142,7 +164,8 @@ FV_KERNEL(fv_surfaces_score, search)
             evident = -most_of_lanes(choose(
                 within & ((a->sought ? magnitude(edge) : edge) > EVIDENT), -rows, each(-INFINITY)));
         floats bias = choose(rows > evident + (float)(2 * EDGE * a->zoom), each(-BURIED), each(0));
-        bias = choose(within, choose(rows < start, each(BARRED), bias), each(-INFINITY));
+        bias = choose(within, choose((rows < start) | (rows > end), each(BARRED), bias),
+                      each(-INFINITY));
         store_before(rising, at, at + LANES, worth(edge) + bias);
         if (a->sought)
             store_before(falling, at, at + LANES, worth(-edge) + bias - RISE_FIRST);
@@ -194,15 +217,21 @@ FV_TEAM_KERNEL(fv_surfaces_trace, search)
     }
 }
 
+INLINE int way_taken(const search *a, int frame)
+{
+    const float *merits = a->merits + frame * WAYS;
+    if (a->way != EITHER)
+        return a->way;
+    return a->sought && merits[FALLING] > merits[RISING] ? FALLING : RISING;
+}
+
 /* An edge in dB leans to its dark side, so the surface is put where the intensity itself is halfway
  * from one side's to the other's. The contrast is of twice as many bins as the path was chosen by.
  */
 FV_SCALAR_KERNEL(fv_surfaces_measure, search)
 {
     enum { SIDE = 2 * EDGE };
-    const int frame = item / a->lines;
-    const float *merits = a->merits + frame * WAYS;
-    const int way = a->sought && merits[FALLING] > merits[RISING] ? FALLING : RISING;
+    const int frame = item / a->lines, way = way_taken(a, frame);
     const int below = (int)a->paths[((size_t)frame * WAYS + way) * a->lines + item % a->lines];
     const int step = way == RISING ? a->zoom : -a->zoom;
     const int first = below - (way == FALLING) + step / 2 - SIDE * step;
@@ -237,11 +266,43 @@ FV_SCALAR_KERNEL(fv_surfaces_judge, search)
     float sum = 0;
     for (int i = first; i < first + count; i++)
         sum += contrasts[i] > AMPLE * doubt ? AMPLE * doubt : contrasts[i] > 0 ? contrasts[i] : 0;
+    const float thickness = depth - one_above(a, frame, line);
     const int clear = sum > CLEAR * doubt * (float)count && contrasts[line] > 0 &&
                       depth >= (float)a->from - 0.5F && depth < (float)a->to - 0.5F &&
-                      depth > last_found(a, frame, line) + (float)(EDGE * a->zoom);
+                      depth > last_found(a, frame, line) + (float)(EDGE * a->zoom) &&
+                      !(thickness < a->layer[0] || thickness > a->layer[1]);
     fv_surface_row(a->found, a->lines, frame, a->sought)[line] = clear ? depth : NAN;
     fv_surface_row(a->found, a->lines, frame, a->found.count)[line] = 0;
+    if (a->tallies && !line)
+        a->tallies[(size_t)frame * a->found.count + a->sought].way = way_taken(a, frame);
+}
+
+INLINE float below_top(const search *a, int frame, int k, int line)
+{
+    const float *top = fv_surface_row(a->found, a->lines, frame, 0) + line;
+    return top[(size_t)k * a->lines] - *top;
+}
+
+/* Depths count from the top, which the sample's motion moves too. Each line is compared with the
+ * last frame that has the surface there. A vessel or a pit moves it a little, in a few lines. */
+FV_SCALAR_KERNEL(fv_surfaces_compare, search)
+{
+    const int frame = item / a->found.count, k = item % a->found.count;
+    int clear = 0, moved = 0, leapt = 0;
+    for (int line = 0; k && line < a->lines; line++) {
+        const float depth = below_top(a, frame, k, line);
+        if (isnan(depth))
+            continue;
+        float before = NAN;
+        for (int f = frame - 1; f >= larger(frame - RECALLED, 0) && isnan(before); f--)
+            before = below_top(a, f, k, line);
+        clear++;
+        moved += fabsf(depth - before) > (float)(GAP * a->zoom);
+        leapt += fabsf(depth - before) > (float)(LEAP * a->zoom);
+    }
+    a->tallies[item].clear = clear;
+    a->tallies[item].jumps =
+        (moved > clear / 3 ? moved : leapt) >= smaller(JUDGED, parts_in(a->lines, 2));
 }
 
 #else
@@ -251,18 +312,25 @@ FV_DECLARE_KERNEL(fv_surfaces_score);
 FV_DECLARE_KERNEL(fv_surfaces_trace);
 FV_DECLARE_KERNEL(fv_surfaces_measure);
 FV_DECLARE_KERNEL(fv_surfaces_judge);
+FV_DECLARE_KERNEL(fv_surfaces_compare);
 
 static const fv_option options[] = {
     {"surfaces", FV_OPTION_INTEGER, "N", "find the top surface, and N - 1 boundaries below it", 1,
      FV_MOST_SURFACES, NULL, FV_GROUP_SCAN},
     {"surface-range", FV_OPTION_SPAN, "A:B", "seek them in these depths, counted as before --depth",
      0, FV_MAX_FFT_SIZE >> 1, NULL, FV_GROUP_SCAN},
+    {"layer-range", FV_OPTION_SPAN, "A:B", "seek each this many bins below the one before", 0,
+     FV_MAX_FFT_SIZE >> 1, NULL, FV_GROUP_SCAN},
 };
 
 typedef struct surfaces {
     search search;
     int average_lines; /* of the complex depths, if the input is not their intensity; else 0 */
-    bool flattens;     /* so it finds those of a whole volume first */
+    bool flattens;
+    bool surveys;    /* it finds those of a whole volume first, to flatten or to compare them */
+    int redone, way; /* the first surface of a survey's round, and the way that it must go */
+    const fv_settings *settings;
+    int told[FV_MOST_SURFACES]; /* the first jump of the last notice, which is not repeated */
 } surfaces;
 
 fv_status fv_count_surfaces(const fv_settings *s, int *count, fv_error *e)
@@ -293,6 +361,14 @@ static fv_status find_range(const fv_plan *p, search *s, fv_error *e)
                        "no surface can be found in the depths %d:%d, so near the ends of the "
                        "image's %d; widen --surface-range, or use more samples",
                        (int)range[0], (int)range[1], s->depth);
+    FV_TRY(fv_settings_span(p->settings, "layer-range", s->depth, "depths", range, e));
+    s->layer[0] = (float)range[0];
+    s->layer[1] = (float)range[1];
+    if (s->layer[1] <= (float)(GAP * s->zoom) && fv_settings_given(p->settings, "layer-range"))
+        return fv_fail(
+            e, FV_ERR_ARG,
+            "--layer-range ends at %d, but surfaces lie at least %d bins apart; widen it",
+            (int)range[1], GAP * s->zoom);
     return FV_OK;
 }
 
@@ -335,19 +411,23 @@ static fv_status plan(const fv_plan *p, fv_form *form, fv_needs *needs, void *st
                   .lines = form->lines,
                   .depth = form->depth,
                   .zoom = larger((p->fft_size + p->shape.samples / 2) / p->shape.samples, 1),
+                  .way = EITHER,
                   .found.count = form->surfaces};
     FV_TRY(find_range(p, s, e));
     s->stride = (parts_in(s->to - s->from, MARGIN) + 2) * MARGIN;
     if (!amplitude && form->output != FV_OUTPUT_DB)
         all->average_lines = fv_settings_int(p->settings, "average-lines");
     all->flattens = fv_flattens(p->settings);
+    all->surveys = all->flattens || form->surfaces > 1;
+    all->settings = p->settings;
+    const size_t noted = floats_found(s) * sizeof(float) + (size_t)form->surfaces * sizeof(tally);
     *needs = (fv_needs){1,
                         .is_view = true,
-                        .surveys_volume = all->flattens,
+                        .surveys_volume = all->surveys,
                         .sees_complex = all->average_lines > 0,
                         .by_frames = true,
                         .scratch_bytes = share_out(s, 1, NULL),
-                        .noted_bytes = all->flattens ? floats_found(s) * sizeof(float) : 0};
+                        .noted_bytes = all->surveys ? noted : 0};
     return FV_OK;
 }
 
@@ -359,6 +439,7 @@ static fv_status trace(fv_device *d, const search *s, int frames, fv_error *e)
     return FV_LAUNCH(d, fv_surfaces_judge, s, frames * s->lines, e);
 }
 
+/* From the surface that is sought on. */
 static fv_status find(search *s, int average_lines, const fv_work *w, fv_error *e)
 {
     fv_device *d = w->device;
@@ -371,7 +452,7 @@ static fv_status find(search *s, int average_lines, const fv_work *w, fv_error *
     }
     s->strips = fv_strips(d, s->depth);
     FV_TRY(FV_LAUNCH(d, fv_surfaces_smooth, s, frames * CHUNKS * s->strips, e));
-    for (s->sought = 0; s->sought < s->found.count; s->sought++)
+    for (; s->sought < s->found.count; s->sought++, s->way = EITHER)
         FV_TRY(trace(d, s, frames, e));
     return FV_OK;
 }
@@ -380,22 +461,81 @@ static search search_for(const surfaces *all, const fv_work *w)
 {
     search s = all->search;
     share_out(&s, (size_t)w->in.frames, w->scratch);
-    if (all->flattens)
+    if (all->surveys)
         s.found.depths = (float *)w->noted + (size_t)w->place * floats_found(&s);
     return s;
 }
 
+/* The first surface that jumps, and rises in some frames but falls in others, is sought again with
+ * those below it, the way that most of its lines went. Of any other jump the user is told. */
+static void decide(surfaces *all, const tally *tallies, fv_work *w)
+{
+    const int count = all->search.found.count;
+    for (int k = 1; k < count && !w->again; k++) {
+        int64_t votes[WAYS] = {0};
+        int jumps = 0, first = 0;
+        for (int frame = 0; frame < w->among; frame++) {
+            const tally *t = tallies + (size_t)frame * count + k;
+            votes[t->way] += t->clear;
+            first = jumps ? first : frame;
+            jumps += t->jumps;
+        }
+        if (jumps && votes[RISING] && votes[FALLING]) {
+            all->redone = k;
+            all->way = votes[FALLING] > votes[RISING] ? FALLING : RISING;
+            w->again = true;
+        } else if (jumps && first != all->told[k]) {
+            all->told[k] = first;
+            fv_notice(
+                all->settings,
+                "surface %d, where 0 is the top, may not be one boundary throughout: it jumps in "
+                "%d "
+                "of a volume's %d frames, first in its frame %d. Give --layer-range the least "
+                "and most thickness in bins, or --volume-frames 1 if the frames are unrelated",
+                k, jumps, w->among, first);
+        }
+    }
+}
+
+static fv_status compare(surfaces *all, const search *volume, fv_work *w, fv_error *e)
+{
+    fv_device *d = w->device;
+    const size_t count = (size_t)w->among * (size_t)volume->found.count;
+    if (count > INT32_MAX)
+        return fv_fail(e, FV_ERR_DATA, "--surfaces has too many frames; lower --volume-frames");
+    FV_TRY(FV_LAUNCH(d, fv_surfaces_compare, volume, (int)count, e));
+    tally *tallies = malloc(count * sizeof *tallies);
+    if (!tallies)
+        return fv_fail_memory(e);
+    fv_status status = d->ops->copy(d, tallies, volume->tallies, count * sizeof *tallies, e);
+    status = status == FV_OK ? d->ops->wait(d, e) : status;
+    if (status == FV_OK)
+        decide(all, tallies, w);
+    free(tallies);
+    return status;
+}
+
 static fv_status survey(void *state, fv_work *w, fv_error *e)
 {
-    const surfaces *all = state;
+    surfaces *all = state;
     search s = search_for(all, w);
+    tally *tallies = (tally *)((float *)w->noted + (size_t)w->among * floats_found(&s));
+    s.tallies = tallies + (size_t)w->place * s.found.count;
+    if (w->round) {
+        s.sought = all->redone;
+        s.way = all->way;
+    }
     FV_TRY(find(&s, all->average_lines, w, e));
     if (w->place + w->in.frames < w->among)
         return FV_OK;
-    const fv_block volume = {.frames = w->among,
-                             .lines = s.lines,
-                             .depth = s.depth,
-                             .surfaces = {w->noted, s.found.count}};
+    s.found.depths = w->noted;
+    s.tallies = tallies;
+    if (s.found.count > 1 && w->among > 1)
+        FV_TRY(compare(all, &s, w, e));
+    if (w->again || !all->flattens)
+        return FV_OK;
+    const fv_block volume = {
+        .frames = w->among, .lines = s.lines, .depth = s.depth, .surfaces = s.found};
     return fv_find_shifts(w->device, &volume, s.levels, e);
 }
 
@@ -404,7 +544,7 @@ static fv_status run(const void *state, fv_work *w, fv_error *e)
     const surfaces *all = state;
     search s = search_for(all, w);
     w->out.surfaces = s.found;
-    return all->flattens ? FV_OK : find(&s, all->average_lines, w, e);
+    return all->surveys ? FV_OK : find(&s, all->average_lines, w, e);
 }
 
 const fv_stage fv_surfaces_stage = {

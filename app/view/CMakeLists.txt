@@ -1,11 +1,13 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 pkg_check_modules(WINDOW REQUIRED IMPORTED_TARGET glfw3>=3.3 glew)
 
 fv_sources(sources .)
 add_library(fv_view STATIC ${sources})
-target_link_libraries(fv_view PUBLIC fringeview fv_core fv_font PkgConfig::WINDOW OpenGL::EGL
-  OpenGL::OpenGL)
+target_link_libraries(fv_view PUBLIC fringeview fv_core fv_font PkgConfig::WINDOW)
+if(NOT WIN32)
+  find_package(OpenGL REQUIRED COMPONENTS EGL)
+  target_link_libraries(fv_view PUBLIC OpenGL::EGL)
+endif()
 target_compile_definitions(fv_view PUBLIC GLEW_NO_GLU)
 if(FV_HAVE_CUDA)
   target_link_libraries(fv_view PRIVATE fv_kernels)

@@ -1,7 +1,8 @@
-/* Changes to the settings: from the panel, from a frame taken as background, from calibration. */
+/* Changes to the settings: from the panel, and from a frame taken as background; and their
+ * comparison. */
 #include "view/viewer.h"
 
-#include "view/colormap.h"
+#include "settings/colormap.h"
 #include "view/input/controls.h"
 
 #include <string.h>
@@ -33,10 +34,12 @@ static void apply_settings(viewer *v)
     }
     viewer_follow_document(v);
     const fv_output now = v->document->image.output;
-    if (now != before)
+    if (now != before) {
         s->requests |= REQUEST_AUTO_RANGE;
-    if (colormap_for(now) != colormap_for(before))
-        s->value[CONTROL_COLORMAP] = colormap_for(now);
+        s->figures.enface_fixed = false;
+    }
+    if (fv_colormap_for(now) != fv_colormap_for(before))
+        s->value[CONTROL_COLORMAP] = fv_colormap_for(now);
 }
 
 static void take_background(viewer *v)
@@ -47,6 +50,7 @@ static void take_background(viewer *v)
         return;
     }
     viewer_follow_document(v);
+    v->history.other_tuning = true;
     mailbox_post(v->params.mailbox, TONE_GOOD, "the mean of frame %lld is now the background",
                  (long long)viewer_frame(v));
 }
@@ -58,40 +62,37 @@ void viewer_adjust(viewer *v)
         take_background(v);
 }
 
+void viewer_end_comparison(viewer *v)
+{
+    kept_release(&v->kept);
+    v->state.compare = COMPARE_OFF;
+    if (v->document)
+        v->document->other_group = 0;
+}
+
+fv_status viewer_compare(viewer *v, fv_error *e)
+{
+    state *s = &v->state;
+    const bool keep = state_take_request(s, REQUEST_KEEP);
+    s->compare = keep && s->compare == COMPARE_OFF ? COMPARE_DIVIDER : s->compare;
+    fv_error problem;
+    fv_status status = FV_OK;
+    if (s->compare != COMPARE_OFF && (keep || !v->kept.recon))
+        status = kept_take(&v->kept, v->document, &problem);
+    if (s->compare != COMPARE_OFF && status == FV_OK && v->stale)
+        status = kept_update(&v->kept, v->document, &v->stage.pixels, s, v->cursor, &problem);
+    if (status == FV_ERR_CANCELLED || status == FV_ERR_DEVICE)
+        return fv_fail(e, status, "%s", problem.message);
+    if (status != FV_OK)
+        viewer_announce(v, TONE_ERROR, problem.message);
+    if (status != FV_OK || (s->compare == COMPARE_OFF && v->kept.recon))
+        viewer_end_comparison(v);
+    return FV_OK;
+}
+
 void viewer_renew_range(viewer *v)
 {
     const span range = state_range(&v->state);
     if (range.from == v->automatic_range.from && range.to == v->automatic_range.to)
         v->state.requests |= REQUEST_AUTO_RANGE;
-}
-
-static void finish_calibration(viewer *v)
-{
-    fv_error e;
-    if (calibration_apply(v->calibration, v->document, &v->verdict, &e) == FV_OK)
-        viewer_announce(v, v->verdict.verdict == FV_VERDICT_CALIBRATED ? TONE_GOOD : TONE_WARNING,
-                        v->verdict.summary);
-    else
-        viewer_announce(v, TONE_ERROR, e.message);
-    calibration_destroy(v->calibration);
-    v->calibration = NULL;
-    viewer_follow_document(v);
-    viewer_renew_range(v);
-}
-
-void viewer_calibrate(viewer *v)
-{
-    fv_error e;
-    if (document_frames(v->document) && state_take_request(&v->state, REQUEST_CALIBRATE) &&
-        !v->calibration &&
-        calibration_start(v->document, v->state.cross[AXIS_FRAME], &v->calibration, &e) != FV_OK)
-        viewer_announce(v, TONE_ERROR, e.message);
-    if (v->calibration && calibration_finished(v->calibration))
-        finish_calibration(v);
-    if (!v->calibration)
-        return;
-    const int percent = calibration_percent(v->calibration);
-    v->stale = v->stale || percent != v->calibrated_percent;
-    v->calibrated_percent = percent;
-    v->busy = true;
 }

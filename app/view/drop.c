@@ -1,36 +1,11 @@
-/* Files that are dropped on the window. */
+/* Files that are opened in the window: dropped on it, or picked from a dialog or a list. */
 #include "view/viewer.h"
 
-#include "core/platform.h"
+#include "core/names.h"
+#include "view/model/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_settings_file(const char *path)
-{
-    const char *ending = fv_path_ending(path);
-    return strcmp(ending, ".ini") == 0 || strcmp(ending, ".INI") == 0;
-}
-
-/* In one allocation, which ends the list with NULL. */
-static char **copy_paths(const char *const *paths, size_t count)
-{
-    size_t bytes = (count + 1) * sizeof(char *);
-    for (size_t i = 0; i < count; i++)
-        bytes += strlen(paths[i]) + 1;
-    char **copy = calloc(1, bytes), *text = copy ? (char *)(copy + count + 1) : NULL;
-    for (size_t i = 0; copy && i < count; text += strlen(paths[i++]) + 1)
-        copy[i] = memcpy(text, paths[i], strlen(paths[i]));
-    return copy;
-}
-
-static size_t count_of(char *const *paths)
-{
-    size_t count = 0;
-    while (paths[count])
-        count++;
-    return count;
-}
 
 static fv_status show(viewer *v, const char *const *paths, size_t count,
                       const fv_settings *settings, bool same_recording, fv_error *e)
@@ -38,29 +13,38 @@ static fv_status show(viewer *v, const char *const *paths, size_t count,
     fv_recording *recording;
     FV_TRY(count ? fv_recording_open(paths, count, settings, &recording, e)
                  : fv_phantom_open(settings, &recording, e));
-    char **kept = copy_paths(paths, count);
+    char **kept = paths_copy(paths, count);
     document *d;
-    const fv_status status =
-        kept ? document_create(recording, NULL, &v->stage, &d, e) : fv_fail_memory(e);
+    fv_status status = kept ? FV_OK : fv_fail_memory(e);
+    const exporting *x = v->desk.exporting;
+    if (x && fv_recording_check_output(recording, x->path, e) != FV_OK)
+        status =
+            fv_fail(e, FV_ERR_FILE, "%s: an export is about to replace it; wait for that", x->path);
+    if (status == FV_OK)
+        status = document_create(recording, NULL, &v->stage, &d, e);
     if (status != FV_OK) {
         fv_recording_destroy(recording);
         free(kept);
         return status;
     }
-    viewer_show_document(v, d, same_recording);
     free(v->dropped_paths);
-    v->dropped = recording;
     v->dropped_paths = kept;
+    viewer_show_document(v, d, same_recording);
+    v->dropped = recording;
     return FV_OK;
 }
 
-/* A key of the layout changes the frames, so the recording is opened again. */
-static fv_status reopen(viewer *v, const fv_settings *settings, fv_error *e)
+const char *const *desk_paths(const viewer *v, size_t *count)
 {
-    if (!v->dropped_paths)
-        return show(v, v->params.paths, v->params.path_count, settings, true, e);
-    return show(v, (const char *const *)v->dropped_paths, count_of(v->dropped_paths), settings,
-                true, e);
+    *count = v->dropped_paths ? paths_count(v->dropped_paths) : v->params.path_count;
+    return v->dropped_paths ? (const char *const *)v->dropped_paths : v->params.paths;
+}
+
+fv_status viewer_reopen(viewer *v, const fv_settings *settings, fv_error *e)
+{
+    size_t count;
+    const char *const *paths = desk_paths(v, &count);
+    return show(v, paths, count, settings, true, e);
 }
 
 static fv_status apply_to_live(viewer *v, const fv_settings *settings, const char *path,
@@ -76,28 +60,66 @@ static fv_status apply_to_live(viewer *v, const fv_settings *settings, const cha
                            "start again with --settings",
                            path, o->key);
     FV_TRY(document_adopt(v->document, settings, e));
-    calibration_destroy(v->calibration);
-    v->calibration = NULL;
-    viewer_take_display_settings(v);
+    desk_end_calibration(v);
+    viewer_take_display_settings(v, true);
     return FV_OK;
+}
+
+static bool is_of_recipe(const fv_option *o)
+{
+    if (o->group == FV_GROUP_LAYOUT)
+        return fv_option_subject(o) == FV_SUBJECT_RECIPE && strcmp(o->key, "kclock") != 0;
+    return o->group & (FV_GROUP_RECON | FV_GROUP_SCAN) && strcmp(o->key, "volume-frames") != 0;
+}
+
+/* A file that the viewer saved, which always has `volume`, leaves out what was off. So it replaces
+ * the whole recipe, while another file changes only what it names. */
+static fv_status make_way(fv_settings *settings, const char *path, fv_error *e)
+{
+    fv_settings *file;
+    FV_TRY(fv_settings_create(&file, e));
+    const bool whole =
+        fv_settings_load(file, path, e) == FV_OK && fv_settings_given(file, "volume");
+    fv_settings_destroy(file);
+    const fv_option *o;
+    for (size_t i = 0; whole && (o = fv_option_at(i)); i++)
+        if (is_of_recipe(o))
+            fv_settings_unset(settings, o->key);
+    return FV_OK;
+}
+
+static fv_status apply_over(viewer *v, const fv_settings *base, const char *path, fv_error *e)
+{
+    fv_settings *settings;
+    FV_TRY(fv_settings_copy(base, &settings, e));
+    fv_status status = make_way(settings, path, e);
+    if (status == FV_OK)
+        status = fv_settings_load(settings, path, e);
+    if (status == FV_OK)
+        status =
+            v->params.live ? apply_to_live(v, settings, path, e) : viewer_reopen(v, settings, e);
+    fv_settings_destroy(settings);
+    return status;
+}
+
+fv_status desk_restore(viewer *v, const char *path, fv_error *e)
+{
+    return apply_over(v, v->params.flags, path, e);
 }
 
 static fv_status apply_settings(viewer *v, const char *path, fv_error *e)
 {
-    fv_settings *settings;
-    FV_TRY(fv_settings_copy(v->document->settings, &settings, e));
-    fv_status status = fv_settings_load(settings, path, e);
-    if (status == FV_OK)
-        status = v->params.live ? apply_to_live(v, settings, path, e) : reopen(v, settings, e);
-    fv_settings_destroy(settings);
-    if (status == FV_OK)
-        mailbox_post(v->params.mailbox, TONE_GOOD, "applied the settings of %s", path);
-    return status;
+    const bool tuned = desk_is_tuned(v);
+    FV_TRY(apply_over(v, v->document->settings, path, e));
+    if (!tuned)
+        desk_tuning_stands(v);
+    mailbox_post(v->params.mailbox, TONE_GOOD, "applied the settings of %s", path);
+    return FV_OK;
 }
 
-static fv_status open_dropped(viewer *v, const char *const *paths, size_t count, fv_error *e)
+fv_status desk_open(viewer *v, const char *const *paths, size_t count, fv_error *e)
 {
-    if (count == 1 && is_settings_file(paths[0]))
+    if (count == 1 && fv_name_ends(paths[0], ".ini"))
         return apply_settings(v, paths[0], e);
     if (v->params.live)
         return fv_fail(e, FV_ERR_ARG, "%s: this window shows live input; open the file in another",
@@ -110,8 +132,8 @@ void viewer_drop(viewer *v, const char *const *paths, size_t count)
     fv_error e;
     if (v->document->errand.tending) {
         free(v->waiting_drop);
-        v->waiting_drop = copy_paths(paths, count);
-    } else if (open_dropped(v, paths, count, &e) != FV_OK) {
+        v->waiting_drop = paths_copy(paths, count);
+    } else if (desk_open(v, paths, count, &e) != FV_OK) {
         viewer_announce(v, TONE_ERROR, e.message);
     }
 }
@@ -121,6 +143,6 @@ void viewer_open_waiting(viewer *v)
     char **paths = v->waiting_drop;
     v->waiting_drop = NULL;
     if (paths)
-        viewer_drop(v, (const char *const *)paths, count_of(paths));
+        viewer_drop(v, (const char *const *)paths, paths_count(paths));
     free(paths);
 }

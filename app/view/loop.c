@@ -8,7 +8,9 @@
 static fv_status wait_and_update(viewer *v, double timeout_s, fv_error *e)
 {
     surface *on = v->stage.surface;
+    desk_set_idle(v, true);
     on->ops->wait(on, clamp(fmin(timeout_s, v->due_s - fv_seconds()), 0, INTERRUPT_POLL_S));
+    desk_set_idle(v, false);
     return viewer_update(v, e);
 }
 
@@ -73,6 +75,18 @@ static void send(viewer *v, event happened)
         viewer_handle(v, &happened);
 }
 
+static fv_status export_to(viewer *v, const char *path, fv_error *e)
+{
+    const int64_t exports = v->desk.exports;
+    FV_TRY(desk_export(v, path, e));
+    while (v->desk.exporting && goes_on(v))
+        FV_TRY(loop_turn(v, INFINITY, e));
+    if (v->desk.exporting)
+        return fv_fail(e, FV_ERR_CANCELLED, "%s: the export was interrupted", path);
+    return v->desk.exports > exports ? FV_OK
+                                     : fv_fail(e, FV_ERR_FILE, "%s", v->desk.unwritten.message);
+}
+
 static fv_status take_step(viewer *v, const step *next, mark_fn *mark, void *user, fv_error *e)
 {
     switch (next->kind) {
@@ -88,6 +102,16 @@ static fv_status take_step(viewer *v, const step *next, mark_fn *mark, void *use
         break;
     case STEP_DROP:
         send(v, (event){EVENT_DROP, .paths = &next->path, .path_count = 1});
+        break;
+    case STEP_OPEN:
+        FV_TRY(desk_open(v, &next->path, 1, e));
+        break;
+    case STEP_EXPORT:
+        FV_TRY(loop_settle(v, e));
+        return export_to(v, next->path, e);
+    case STEP_START_EXPORT:
+        if (desk_export(v, next->path, e) != FV_OK)
+            viewer_announce(v, TONE_ERROR, e->message);
         break;
     case STEP_SETTLE:
         return loop_settle(v, e);
@@ -106,11 +130,15 @@ fv_status loop_run(viewer *v, script *keys, mark_fn *mark, void *user, fv_error 
 {
     FV_TRY(loop_turn(v, 0, e));
     FV_TRY(wait_for_input(v, 0, e));
-    if (v->params.calibrate)
+    if (v->params.desk.calibrate)
         FV_TRY(loop_settle(v, e));
-    for (step next; script_next(keys, &next);)
+    bool escapes = false;
+    for (step next; script_next(keys, &next);) {
         for (int i = 0; i < next.times && goes_on(v); i++)
             FV_TRY(take_step(v, &next, mark, user, e));
+        escapes = next.event.kind == EVENT_KEY && next.event.key == KEY_ESCAPE;
+    }
+    v->state.quit = v->state.quit || escapes; /* whatever else that key has closed */
     while (v->params.headless ? input_goes_on(v) : goes_on(v))
         FV_TRY(loop_turn(v, INFINITY, e));
     return loop_settle(v, e);

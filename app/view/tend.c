@@ -11,9 +11,11 @@ bool viewer_tend(void *user)
     const state *s = &v->state;
     surface *on = v->stage.surface;
     on->ops->wait(on, TENDING_S);
+    desk_tend(v);
     v->stale = true;
-    bool wanted =
-        viewer_draw(v, NULL) == FV_OK && !s->quit && !v->waiting_drop && !fv_interrupted(0);
+    const bool changes = s->desk.requests || s->travel;
+    bool wanted = viewer_draw(v, NULL) == FV_OK && !s->quit && !v->waiting_drop && !changes &&
+                  !fv_interrupted(0);
     for (control c = 0; c < SETTING_COUNT; c++)
         wanted = wanted && s->value[c] == v->document->value[c];
     return wanted;

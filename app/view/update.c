@@ -6,17 +6,9 @@
 
 static fv_status choose_range(viewer *v, fv_error *e)
 {
-    const int *size = v->scan.image.size;
-    size_t count;
-    FV_TRY(scan_fetch(&v->scan, (span){fv_dc_rows(&v->document->image), size[AXIS_DEPTH]},
-                      (span){0, size[AXIS_LINE]}, &count, e));
-    double range[2];
-    fv_auto_range(v->scan.scratch, count, v->document->image.output, range);
-    v->automatic_range = (span){range[0], range[1]};
+    FV_TRY(scan_choose_range(&v->scan, &v->document->image, &v->automatic_range,
+                             &v->range_from_blank, e));
     state_set_range(&v->state, v->automatic_range);
-    v->range_from_blank = true;
-    for (size_t i = 1; i < count && v->range_from_blank; i++)
-        v->range_from_blank = !islessgreater(v->scan.scratch[i], v->scan.scratch[0]);
     return FV_OK;
 }
 
@@ -102,15 +94,25 @@ static fv_status read_off(viewer *v, fv_error *e)
     v->state.slab_origin = slab_origin(v);
     if (fv_is_over_time(image->output))
         FV_TRY(timeline_update(&v->timeline, frame, v->cursor.at[AXIS_DEPTH], e));
-    return measure_box(&v->box, frame, &v->state.box, image->output, e);
+    return measuring_read(v, e);
 }
 
-static fv_status compute(viewer *v, double now, fv_error *e)
+static fv_status compute_pictures(viewer *v, double now, fv_error *e)
 {
     FV_TRY(update_frame(v, now, e));
+    FV_TRY(viewer_compare(v, e));
     if (v->state.volume)
         FV_TRY(update_volume(v, now, e));
-    return v->stale ? read_off(v, e) : FV_OK;
+    return figures_compute(v, e);
+}
+
+/* Work that was abandoned must not leave the numbers of the frame before. */
+static fv_status compute(viewer *v, double now, fv_error *e)
+{
+    const fv_status status = compute_pictures(v, now, e);
+    if (status == FV_ERR_CANCELLED || (status == FV_OK && v->stale))
+        FV_TRY(read_off(v, e));
+    return status;
 }
 
 fv_status viewer_update(viewer *v, fv_error *e)
@@ -119,11 +121,13 @@ fv_status viewer_update(viewer *v, fv_error *e)
     v->due_s = INFINITY;
     v->busy = false;
     viewer_open_waiting(v);
+    viewer_travel(v);
     viewer_adjust(v);
     viewer_advance(v, now);
-    viewer_calibrate(v);
+    desk_update(v);
     const int64_t draws = v->draws;
     const fv_status status = compute(v, now, e);
+    viewer_record(v);
     if (status == FV_ERR_CANCELLED || v->draws != draws) { /* events have come meanwhile */
         v->stale = v->busy = true;
         viewer_due_at(v, now);

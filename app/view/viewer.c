@@ -3,8 +3,6 @@
 
 #include "core/platform.h"
 #include "fringeview.h"
-#include "view/colormap.h"
-#include "view/input/controls.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,55 +25,13 @@ void viewer_follow_document(viewer *v)
     v->stale = true;
 }
 
-static void take_slab(viewer *v)
-{
-    state *s = &v->state;
-    const document *d = v->document;
-    const fv_settings *given = d->tuning.given;
-    if (fv_settings_given(given, "enface"))
-        s->value[CONTROL_PROJECTION] = fv_settings_number(given, "enface");
-    const fv_numbers slab = fv_settings_numbers(given, "slab");
-    if (!slab.count)
-        return;
-    if (s->extent.slab_follows) {
-        s->value[CONTROL_SLAB_TOP] = slab.at[0];
-        control_set(s, CONTROL_SLAB_END, slab.at[1]);
-        return;
-    }
-    const int first = d->image.first_depth, end = first + d->image.depth;
-    const span wanted = {slab.at[0] != 0 ? slab.at[0] : first,
-                         isfinite(slab.at[1]) ? slab.at[1] : end};
-    if (wanted.from < first || wanted.to > end || wanted.from >= wanted.to) {
-        mailbox_post(v->params.mailbox, TONE_WARNING,
-                     "--slab is %s, but the image's depths are %d:%d, so it is not used",
-                     fv_settings_text(given, "slab"), first, end);
-        return;
-    }
-    s->value[CONTROL_SLAB_TOP] = wanted.from - first;
-    s->value[CONTROL_SLAB_END] = wanted.to - first;
-}
-
-void viewer_take_display_settings(viewer *v)
-{
-    state *s = &v->state;
-    const fv_numbers range = fv_settings_numbers(v->document->settings, "range");
-    s->requests &= ~(unsigned)REQUEST_AUTO_RANGE;
-    if (range.count)
-        state_set_range(s, (span){range.at[0], range.at[1]});
-    else
-        s->requests |= REQUEST_AUTO_RANGE;
-    if (s->value[CONTROL_COLORMAP] == colormap_for((fv_output)s->value[CONTROL_OUTPUT]))
-        s->value[CONTROL_COLORMAP] = colormap_for(v->document->image.output);
-    viewer_follow_document(v);
-    take_slab(v);
-}
-
 static void close_document(viewer *v)
 {
-    calibration_destroy(v->calibration);
-    v->calibration = NULL;
-    v->verdict = (fv_calibration){0};
-    v->box = (box_figures){0};
+    if (!v->document)
+        return;
+    desk_close(v);
+    figures_close(v);
+    measuring_close(v);
     volume_release(&v->volume);
     spectra_release(&v->spectra);
     timeline_release(&v->timeline);
@@ -88,19 +44,22 @@ static void close_document(viewer *v)
 
 void viewer_show_document(viewer *v, document *d, bool same_recording)
 {
+    const bool first = !v->document;
+    if (!same_recording || !document_same_frames(d, v->document))
+        viewer_end_comparison(v);
     close_document(v);
     v->document = d;
+    d->other_group = v->kept.image.frames_per_image;
     if (!v->params.headless)
         d->errand = (errand){viewer_tend, v, v->params.mailbox};
-    if (!same_recording)
+    if (!same_recording) {
         state_start_over(&v->state, d->live != NULL);
-    viewer_take_display_settings(v);
-    if (same_recording)
-        return;
-    v->state.cross[AXIS_DEPTH] = d->image.depth / 2;
-    v->state.cross[AXIS_LINE] = d->image.lines / 2;
-    if (d->image.lines == 1) /* which makes a poor picture */
-        v->state.plots = PLOTS_LARGE;
+        history_clear(&v->history);
+    }
+    v->history.opening = ++v->history.openings;
+    viewer_take_display_settings(v, same_recording);
+    if (!first)
+        desk_shown(v, same_recording);
 }
 
 void viewer_handle(void *user, const event *happened)
@@ -109,6 +68,8 @@ void viewer_handle(void *user, const event *happened)
     state_apply(&v->state, happened);
     if (happened->kind == EVENT_DROP && happened->path_count > 0)
         viewer_drop(v, happened->paths, happened->path_count);
+    if (v->state.travel && !v->document->errand.tending)
+        viewer_travel(v);
     if (v->state.width > 0 && v->state.height > 0) {
         v->shown_width = v->state.width;
         v->shown_height = v->state.height;
@@ -135,11 +96,7 @@ static fv_status start(viewer *v, fv_error *e)
     FV_TRY(document_create(p->recording, p->live, &v->stage, &d, e));
     viewer_show_document(v, d, false);
     FV_TRY(painter_create(&v->painter, e));
-    if (p->calibrate && p->live)
-        v->state.requests |= REQUEST_CALIBRATE;
-    else if (p->calibrate)
-        FV_TRY(calibration_start(v->document, ALL_FRAMES, &v->calibration, e));
-    return FV_OK;
+    return desk_start(v, e);
 }
 
 fv_status viewer_create(const viewer_params *params, viewer **out, fv_error *e)
@@ -161,7 +118,10 @@ void viewer_destroy(viewer *v)
 {
     if (!v)
         return;
+    viewer_end_comparison(v);
     close_document(v);
+    history_clear(&v->history);
+    desk_release(v);
     free(v->dropped_paths);
     free(v->waiting_drop);
     painter_destroy(v->painter);
@@ -193,13 +153,16 @@ sight viewer_sight(const viewer *v)
                    .cursor = v->cursor,
                    .cursor_value = v->cursor_value,
                    .peak = v->peak,
-                   .box = &v->box,
+                   .kept = &v->kept,
+                   .measuring = &v->measuring,
+                   .figures = &v->figures,
+                   .desk = &v->desk,
                    .counts = v->counts,
                    .unsent = d->live ? fv_live_unsent(d->live) : 0,
                    .mailbox = v->params.mailbox,
                    .backend = d->device->backend,
                    .shared = v->stage.pixels.shared,
-                   .calibrated_percent = v->calibration ? v->calibrated_percent : -1};
+                   .calibrated_percent = v->desk.calibration ? v->desk.calibrated_percent : -1};
 }
 
 static void entitle(viewer *v)

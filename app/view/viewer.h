@@ -3,8 +3,9 @@
 #ifndef FV_VIEW_VIEWER_H
 #define FV_VIEW_VIEWER_H
 
+#include "core/platform.h"
 #include "view/draw/painter.h"
-#include "view/model/calibration.h"
+#include "view/history.h"
 #include "view/stage.h"
 
 /* Everything in it is borrowed until viewer_destroy. */
@@ -19,10 +20,10 @@ typedef struct viewer_params {
     int width, height;
     interop interop;
     size_t cache_bytes, volume_bytes; /* 0 for what suits the machine */
-    bool calibrate;                   /* at the start */
+    desk_params desk;
 } viewer_params;
 
-typedef struct viewer {
+struct viewer {
     viewer_params params;
     state state;
     stage stage;
@@ -39,14 +40,15 @@ typedef struct viewer {
     spot cursor;
     double cursor_value;
     peak peak;
-    box_figures box;
     span automatic_range;  /* the last that was chosen from the data */
     bool range_from_blank; /* from a frame with one value throughout, which tells nothing */
     fv_live_counts counts;
 
-    calibration *calibration; /* while one runs */
-    fv_calibration verdict;   /* of the last; its summary is "" if there was none */
-    int calibrated_percent;
+    history history;
+    kept_view kept;
+    measuring measuring;
+    figures figures;
+    desk desk;
 
     bool stale;   /* the screen is behind */
     bool busy;    /* more will be computed with no further event */
@@ -55,7 +57,7 @@ typedef struct viewer {
     int64_t notices_seen, draws;
     int shown_width, shown_height; /* the last size that was not 0 */
     char title[512];
-} viewer;
+};
 
 fv_status viewer_create(const viewer_params *params, viewer **out, fv_error *e);
 void viewer_destroy(viewer *v);
@@ -68,8 +70,9 @@ fv_status viewer_update(viewer *v, fv_error *e);
 
 fv_status viewer_draw(viewer *v, fv_error *e); /* if the screen is behind */
 
-fv_status viewer_screenshot(viewer *v, const char *path, fv_error *e);
-fv_status viewer_save_settings(const viewer *v, const char *path, fv_error *e);
+/* The settings in force, with the display's. The caller destroys them. */
+fv_status viewer_settings(const viewer *v, fv_settings **out, fv_error *e);
+fv_status viewer_save_settings(viewer *v, const char *path, fv_error *e);
 
 /* The frame's number for the user: with live input, counted from the start of the input. */
 int64_t viewer_frame(const viewer *v);
@@ -93,11 +96,14 @@ void viewer_announce(viewer *v, tone kind, const char *message);
 void viewer_drop(viewer *v, const char *const *paths, size_t count);
 void viewer_open_waiting(viewer *v);
 
+/* With these settings and no others, since a key of the layout changes the frames. */
+fv_status viewer_reopen(viewer *v, const fv_settings *settings, fv_error *e);
+
 bool viewer_tend(void *user); /* for an errand; takes the viewer */
 
 /* For a `document` that the viewer takes over. With `same_recording`, the view stays as it is. */
 void viewer_show_document(viewer *v, document *d, bool same_recording);
-void viewer_take_display_settings(viewer *v);
+void viewer_take_display_settings(viewer *v, bool same_recording);
 
 /* Has the panel and the extent follow the document's settings. */
 void viewer_follow_document(viewer *v);
@@ -108,9 +114,18 @@ void viewer_renew_range(viewer *v);
 /* Parts of an update. What fails in them becomes a notice. */
 void viewer_adjust(viewer *v); /* puts the panel's values in force, and REQUEST_BACKGROUND */
 void viewer_advance(viewer *v, double now);
-void viewer_calibrate(viewer *v); /* starts one on REQUEST_CALIBRATE, follows it and applies it */
-
-/* Carries out REQUEST_SAVE and REQUEST_SCREENSHOT, under names that no file has. */
+void viewer_travel(viewer *v); /* undoes and redoes as the state asks */
+void viewer_record(viewer *v); /* makes what has changed a step of the history */
+fv_status viewer_compare(viewer *v, fv_error *e);
+void viewer_end_comparison(viewer *v);
 void viewer_save_requested(viewer *v);
+
+/* NAME-001.ENDING in the working folder, or the first such name that is free. */
+fv_status viewer_free_name(const viewer *v, const char *ending, char path[FV_PATH_MAX],
+                           fv_error *e);
+
+/* Saves under that name, and says how it went. */
+typedef fv_status save_fn(viewer *v, const char *path, fv_error *e);
+void viewer_save_numbered(viewer *v, const char *ending, save_fn *save, const char *remark);
 
 #endif

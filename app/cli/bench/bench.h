@@ -27,6 +27,8 @@ void bench_summarise(bench_figure *figure, double *measurements, int count);
 /* Prints the figure, or keeps it for --json. */
 void bench_report(bench *b, const bench_figure *figure);
 
+struct json_t *bench_read_json(const char *path); /* NULL on failure */
+
 /* The `threads` setting, or else the number of cores. */
 int bench_threads(const bench *b);
 

@@ -75,7 +75,7 @@ static fv_status run_command(const trial *t, const char *const *argv, int frames
                              fv_error *e)
 {
     for (int run = 0; run < RUNS; run++) {
-        remove(t->paths[OUTPUT]);
+        fv_path_remove(t->paths[OUTPUT]);
         const double start = fv_seconds();
         fv_process *process;
         size_t peak = 0;
@@ -150,16 +150,21 @@ static fv_status against_dd(trial *t, fv_error *e)
     snprintf(from, sizeof from, "if=%s", t->paths[INPUT]);
     snprintf(to, sizeof to, "of=%s", t->paths[OUTPUT]);
     runs dd, one, tenth, all;
-    FV_TRY(
-        run_command(t, (const char *[]){"dd", from, to, "bs=16M", "status=none", NULL}, 0, &dd, e));
+    const fv_status copied =
+        run_command(t, (const char *[]){"dd", from, to, "bs=16M", "status=none", NULL}, 0, &dd, e);
+    if (copied != FV_ERR_UNAVAILABLE)
+        FV_TRY(copied);
     FV_TRY(run_export(t, backend, threads, t->frames, &all, e));
     FV_TRY(run_export(t, backend, threads, t->frames / 10, &tenth, e));
     FV_TRY(run_export(t, backend, threads, 1, &one, e));
 
-    report_rate(t, "export.dd", NULL, "a copy by dd bs=16M", t->frames, &dd);
+    if (copied == FV_OK)
+        report_rate(t, "export.dd", NULL, "a copy by dd bs=16M", t->frames, &dd);
+    else
+        cli_notice(NULL, "export.dd is left out: it needs the program dd");
     t->startup_s = report(t, "export.startup", NULL, "the export of one frame", "s", one.seconds);
-    report_rate(t, "export.npy", "export.dd", "export to .npy, less export.startup", t->frames,
-                &all);
+    report_rate(t, "export.npy", copied == FV_OK ? "export.dd" : NULL,
+                "export to .npy, less export.startup", t->frames, &all);
     t->startup_s = 0;
     report(t, "export.time.tenth", NULL, "whole process, a tenth of the frames", "s",
            tenth.seconds);
@@ -254,8 +259,8 @@ fv_status bench_export(bench *b, fv_error *e)
     t.frame = malloc(WORKLOAD_REPEATS * FRAME_BYTES);
     const fv_status status = measure(&t, e);
     for (int i = 0; i < FILES; i++)
-        remove(t.paths[i]);
-    remove(t.folder);
+        fv_path_remove(t.paths[i]);
+    fv_path_remove(t.folder);
     free(t.frame);
     return status;
 }

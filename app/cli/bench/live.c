@@ -44,7 +44,7 @@ double rig_number(const json_t *object, const char *part, const char *key)
 
 static fv_status read_report(const rig *r, trial *t, fv_error *e)
 {
-    json_t *report = json_load_file(r->paths[REPORT], 0, NULL);
+    json_t *report = bench_read_json(r->paths[REPORT]);
     const json_t *live = json_object_get(report, "live");
     t->received = rig_number(report, "live", "received");
     t->shown = rig_number(report, "live", "shown");
@@ -111,7 +111,7 @@ static fv_status run_for(const rig *r, double lines_per_s, double seconds, trial
 
 static bool same_bytes(const char *a, const char *b)
 {
-    FILE *files[] = {fopen(a, "rb"), fopen(b, "rb")};
+    FILE *files[] = {fv_stream_open(a, "rb"), fv_stream_open(b, "rb")};
     bool same = files[0] && files[1];
     for (size_t got = 1; same && got > 0;) {
         char blocks[2][16384];
@@ -206,8 +206,8 @@ static fv_status measure(rig *r, fv_error *e)
     FV_TRY(check(r, e));
     FV_TRY(measure_goal(r, e));
     FV_TRY(measure_highest(r, e));
-    remove(r->paths[SOURCE]);
-    remove(r->paths[SOURCE_SETTINGS]);
+    fv_path_remove(r->paths[SOURCE]);
+    fv_path_remove(r->paths[SOURCE_SETTINGS]);
     return rig_measure_volumes(r, e);
 }
 
@@ -224,7 +224,7 @@ fv_status bench_live(bench *b, fv_error *e)
         snprintf(r.paths[i], sizeof r.paths[i], "%s/%s", r.folder, names[i]);
     const fv_status status = measure(&r, e);
     for (int i = 0; i < FILES; i++)
-        remove(r.paths[i]);
-    remove(r.folder);
+        fv_path_remove(r.paths[i]);
+    fv_path_remove(r.folder);
     return status;
 }

@@ -142,7 +142,7 @@ static fv_status run(trial *t, double per_s, double volumes, fv_error *e)
     t->frames = (int64_t)volumes * side;
     int64_t dropped = 0;
     FV_TRY(stream(t, &dropped, e));
-    json_t *report = json_load_file(t->rig->paths[REPORT], 0, NULL);
+    json_t *report = bench_read_json(t->rig->paths[REPORT]);
     const json_t *marks = json_object_get(report, "marks");
     t->per_s = (double)(t->frames - t->first_frames - dropped) / side / (t->last_s - t->first_s);
     t->lost = (double)(side + t->frames) - rig_number(report, "live", "received") +

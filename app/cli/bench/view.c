@@ -213,7 +213,7 @@ static fv_status measure_stage(bench *b, rig *r, const load *size, const char *c
     FV_TRY(fv_settings_set(r->settings, key[0], key[1], e));
     FV_TRY(document_adopt(v->document, r->settings, e));
     fv_settings_unset(r->settings, key[0]);
-    viewer_take_display_settings(v);
+    viewer_take_display_settings(v, true);
     FV_TRY(press(v, KEY_HOME, ms, e));
     FV_TRY(press(v, KEY_RIGHT, ms, e));
     FV_TRY(check_stage(r, e));
@@ -262,10 +262,10 @@ static fv_status time_start(const bench *b, const char *path, double *seconds, f
                                 "--backend", b->backend == FV_BACKEND_CUDA ? "cuda" : "cpu",
                                 NULL};
     const double start = fv_seconds();
-    json_t *written = fv_program_run(argv) == 0 ? json_load_file(path, 0, NULL) : NULL;
+    json_t *written = fv_program_run(argv) == 0 ? bench_read_json(path) : NULL;
     *seconds = json_number_value(json_object_get(written, "first_picture_clock_s")) - start;
     json_decref(written);
-    (void)remove(path);
+    fv_path_remove(path);
     return *seconds > 0 ? FV_OK : fv_fail(e, FV_ERR_DEVICE, "the viewer drew no picture");
 }
 
@@ -279,7 +279,7 @@ static fv_status measure_start(bench *b, fv_error *e)
     fv_status status = FV_OK;
     for (int i = 0; i < runs && status == FV_OK; i++)
         status = time_start(b, path, &seconds[i], e);
-    (void)remove(folder);
+    fv_path_remove(folder);
     FV_TRY(status);
     bench_figure figure = {"view.start", "a new process to glFinish of the phantom's first frame",
                            "s"};

@@ -108,16 +108,30 @@ static fv_status unpack(const fv_probe *p, void *user, char *room, fv_scratch *i
     return status;
 }
 
+static zip_t *open_image(const void *image, int64_t bytes)
+{
+    zip_source_t *source = zip_source_buffer_create(image, (uint64_t)bytes, 0, NULL);
+    zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+    if (!zip)
+        zip_source_free(source);
+    return zip;
+}
+
 fv_status fv_npz_open(fv_probe *p, fv_source *out, fv_error *e)
 {
-    member m = {p->path, zip_open(p->content, ZIP_RDONLY, NULL)};
-    if (!m.zip)
-        return fv_fail(e, FV_ERR_DATA, "%s: this zip is damaged or cut off; copy it again",
-                       p->path);
-    fv_status status = choose(p, &m, e);
+    char room[FV_PATH_MAX];
+    const void *image = p->content != p->path ? fv_file_map(p->file) : NULL; /* from a .gz */
+    member m = {p->path, image ? open_image(image, p->size)
+                               : zip_open(fv_path_for_library(p->content, room), ZIP_RDONLY, NULL)};
+    fv_status status =
+        m.zip
+            ? choose(p, &m, e)
+            : fv_fail(e, FV_ERR_DATA, "%s: this zip is damaged or cut off; copy it again", p->path);
     if (status == FV_OK)
         status = fv_unpacked_open(p, unpack, &m, fv_npy_open, out, e);
-    zip_discard(m.zip);
+    if (m.zip)
+        zip_discard(m.zip);
+    fv_file_unmap(image, p->size);
     out->info.format = "npz";
     return status;
 }

@@ -21,13 +21,16 @@ static fv_status copy_gzip(const fv_probe *p, gzFile file, char *room, fv_scratc
                            fv_error *e)
 {
     double total = 0;
-    for (int got; (got = gzread(file, room, FV_UNPACK_STEP_BYTES)) > 0;) {
+    int code;
+    for (;;) {
+        const int got = gzread(file, room, FV_UNPACK_STEP_BYTES);
+        gzerror(file, &code); /* after each read: zlib 1.3.2 forgets an early end at the next */
+        if (code != Z_OK || got <= 0)
+            break;
         total += got;
         FV_TRY(fv_check_expansion(p->path, total, gzoffset(file), e));
         FV_TRY(fv_scratch_write(into, room, (size_t)got, e));
     }
-    int code;
-    gzerror(file, &code);
     if (code != Z_OK)
         return fv_fail(e, FV_ERR_DATA, "%s: this gzip file is %s; copy it again", p->path,
                        code == Z_BUF_ERROR ? "cut off" : "damaged");
@@ -37,7 +40,12 @@ static fv_status copy_gzip(const fv_probe *p, gzFile file, char *room, fv_scratc
 fv_status fv_gunzip(const fv_probe *p, void *user, char *room, fv_scratch *into, fv_error *e)
 {
     (void)user;
+#ifdef _WIN32
+    wchar_t wide[FV_PATH_MAX];
+    gzFile file = fv_path_wide(p->content, wide) ? gzopen_w(wide, "rb") : NULL;
+#else
     gzFile file = gzopen(p->content, "rbe");
+#endif
     if (!file)
         return fv_fail(e, FV_ERR_FILE, "%s: cannot open it; check the file", p->path);
     gzbuffer(file, FV_UNPACK_STEP_BYTES / 4);

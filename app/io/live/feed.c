@@ -1,6 +1,9 @@
 #include "io/live/feed.h"
 
 #include "core/error.h"
+#include "settings/settings.h"
+
+#include <math.h>
 
 #define POLL_S 0.05
 #define TICK_S 0.25
@@ -47,7 +50,8 @@ static void keep_frame(fv_feed *f, zmq_msg_t *frame, double arrived_s)
 }
 
 /* What is left to take after the order to stop. Frames that are already queued come at once, so a
- * short wait in all gets them. The bytes end it when the sender is always ahead. */
+ * short wait in all gets them. The bytes end it when the sender is always ahead. Time past a poll's
+ * own limit is a stall of this machine, and no sign that the queue is empty. */
 typedef struct drain {
     double wait_s;
     int64_t bytes;
@@ -55,9 +59,9 @@ typedef struct drain {
 
 static bool drained(drain *left, fv_arrival arrival, double waited_s, size_t frame_bytes)
 {
-    left->wait_s -= waited_s;
+    left->wait_s -= fmin(waited_s, POLL_S);
     left->bytes -= arrival == FV_ARRIVAL_FRAME ? (int64_t)frame_bytes : 0;
-    return arrival == FV_ARRIVAL_NONE || left->wait_s <= 0 || left->bytes <= 0;
+    return left->wait_s <= 0 || left->bytes <= 0;
 }
 
 /* Wakes a caller who is not advancing, so that the counts on screen stay true. */
@@ -84,6 +88,7 @@ static void receive(void *feed)
     ticker tick = {0};
     zmq_msg_t frame;
     zmq_msg_init(&frame);
+    bool cut_short = false;
     for (bool stopping = false, ended = false; !ended;) {
         fv_error e;
         fv_arrival arrival;
@@ -93,12 +98,13 @@ static void receive(void *feed)
         const double now_s = fv_seconds();
         if (status == FV_OK && arrival == FV_ARRIVAL_FRAME)
             keep_frame(f, &frame, now_s);
+        const bool spent = draining && drained(&left, arrival, now_s - asked_s, f->frame_bytes);
+        cut_short = spent && arrival != FV_ARRIVAL_NONE && arrival != FV_ARRIVAL_END;
 
         fv_lock_take(f->lock);
         keep_failure(f, status, &e);
         f->rejected += arrival == FV_ARRIVAL_MISFIT;
-        ended = f->ended = f->status != FV_OK || arrival == FV_ARRIVAL_END ||
-                           (draining && drained(&left, arrival, now_s - asked_s, f->frame_bytes));
+        ended = f->ended = f->status != FV_OK || arrival == FV_ARRIVAL_END || spent;
         stopping = f->stopping;
         const bool changed = counts_changed(&tick, f, now_s);
         if (ended)
@@ -107,6 +113,10 @@ static void receive(void *feed)
         if (ended || changed)
             wake(f);
     }
+    if (cut_short && f->recorder)
+        fv_notice(f->settings,
+                  "frames were still coming at the quit; the recording has the first %lld",
+                  (long long)f->latest.end);
     zmq_msg_close(&frame);
     fv_inlet_close(f->inlet);
 }
@@ -152,6 +162,7 @@ static void record(void *feed)
 fv_status fv_feed_start(fv_feed *feed, const fv_live_params *params, const fv_settings *settings,
                         size_t frame_bytes, int64_t capacity, fv_error *e)
 {
+    feed->settings = settings;
     feed->frame_bytes = frame_bytes;
     feed->awaited = -1;
     feed->wake = params->wake;

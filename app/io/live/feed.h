@@ -10,6 +10,7 @@
 #include "io/live/recorder.h"
 
 typedef struct fv_feed {
+    const fv_settings *settings;
     fv_inlet *inlet;
     fv_recorder *recorder;
     fv_thread *receiving, *recording;

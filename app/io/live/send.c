@@ -130,6 +130,7 @@ static fv_status send_message(const player *p, zmq_msg_t *frame, fv_error *e)
 
 static fv_status write_pipe(const player *p, zmq_msg_t *frame, fv_error *e)
 {
+    fv_stdout_keep_bytes();
     if (fwrite(zmq_msg_data(frame), p->frame_bytes, 1, stdout) == 1 && fflush(stdout) == 0)
         return FV_OK;
     return fv_fail(e, FV_ERR_FILE,

@@ -4,6 +4,7 @@
 
 #include "core/platform.h"
 #include "io/inputs.h"
+#include "io/write/painter.h"
 #include "io/writer.h"
 #include "settings/frames.h"
 #include "settings/quantities.h"
@@ -26,7 +27,8 @@ typedef struct fv_format {
     fv_status (*start)(fv_writer *w, fv_error *e);
     fv_status (*append)(fv_writer *w, const float *image, fv_error *e);
     fv_status (*finish)(fv_writer *w, fv_error *e);
-    void (*committed)(const fv_writer *w); /* once the files have their names */
+    fv_status (*commit)(fv_writer *w, fv_error *e); /* names a file that is not among `files` */
+    void (*committed)(const fv_writer *w);          /* once the files have their names */
     void (*destroy)(fv_writer *w);
 } fv_format;
 
@@ -37,15 +39,18 @@ struct fv_writer {
     int64_t announced, written; /* images */
     const fv_recording *from;
     fv_inputs *inputs;
-    bool keeps_settings;   /* PATH.settings.ini is an input */
+    bool keeps_settings; /* PATH.settings.ini is an input */
+    bool was_given_range;
     fv_settings *settings; /* a copy, to which a format adds what it chose */
     fv_draft **files;      /* that will appear together; a format with a header has the first */
     size_t file_count;
-    void *scratch; /* the format's; freed with the writer */
-    void *state;   /* the format's */
+    fv_painter *painter; /* of a format that holds pictures; freed with the writer */
+    void *scratch;       /* the format's; freed with the writer */
+    void *state;         /* the format's */
 };
 
-extern const fv_format fv_format_npy, fv_format_tiff, fv_format_png, fv_format_nifti;
+extern const fv_format fv_format_npy, fv_format_tiff, fv_format_png, fv_format_nifti,
+    fv_format_movie;
 const fv_format *fv_format_mat(const fv_image_info *image, int64_t images);
 
 /* Starts one more file of the output, unless it would replace an input. The writer owns it. */

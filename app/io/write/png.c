@@ -1,9 +1,8 @@
-/* PNG pictures: any pixels, and an export's images in grey, one file each. */
+/* PNG pictures: any pixels, and an export's images, one file each. */
 #include "fringeview.h"
 #include "io/write/format.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,63 +47,30 @@ fv_status fv_png_write(const char *path, const uint8_t *pixels, int width, int h
     return status;
 }
 
-/* scan_0000.png and on, with as many digits as keep the names in order. */
-static void name_numbered(const fv_writer *w, int64_t index, char path[FV_PATH_MAX])
+/* With as many digits as keep the names in order. */
+void fv_name_picture(const char *path, int64_t index, int64_t count, char out[FV_PATH_MAX])
 {
-    const char *ending = fv_path_ending(w->path);
-    const int digits = snprintf(NULL, 0, "%04" PRId64, w->announced - 1);
-    snprintf(path, FV_PATH_MAX, "%.*s_%0*" PRId64 "%s", (int)(ending - w->path), w->path, digits,
-             index, ending);
-}
-
-static size_t pixel_count(const fv_writer *w)
-{
-    return w->image.bytes / sizeof(float);
-}
-
-static bool is_blank(const fv_writer *w, const float *image)
-{
-    const float nothing = fv_scale_is(w->image.output, FV_SCALE_DECIBELS) ? FV_FLOOR_DB : 0;
-    for (size_t i = 0; i < pixel_count(w); i++)
-        if (isfinite(image[i]) && image[i] != nothing)
-            return false;
-    return true;
-}
-
-/* The first image that shows anything sets the range for all, so that they can be compared. */
-static fv_status find_range(fv_writer *w, const float *image, double range[2], fv_error *e)
-{
-    if (fv_settings_given(w->settings, "range")) {
-        memcpy(range, fv_settings_numbers(w->settings, "range").at, 2 * sizeof *range);
-        return FV_OK;
-    }
-    const size_t skipped = (size_t)fv_dc_rows(&w->image) * (size_t)w->image.lines;
-    fv_auto_range(image + skipped, pixel_count(w) - skipped, w->image.output, range);
-    return is_blank(w, image) ? FV_OK : fv_settings_set_numbers(w->settings, "range", range, 2, e);
+    const char *ending = fv_path_ending(path);
+    const int digits = snprintf(NULL, 0, "%04" PRId64, count - 1);
+    snprintf(out, FV_PATH_MAX, "%.*s_%0*" PRId64 "%s", (int)(ending - path), path, digits, index,
+             ending);
 }
 
 static fv_status start(fv_writer *w, fv_error *e)
 {
-    w->scratch = malloc(pixel_count(w));
-    return w->scratch ? FV_OK : fv_fail_memory(e);
+    return fv_painter_create(w->path, &w->image, w->settings, false, &w->painter, e);
 }
 
 static fv_status append(fv_writer *w, const float *image, fv_error *e)
 {
-    double range[2];
-    FV_TRY(find_range(w, image, range, e));
-    uint8_t *grey = w->scratch;
-    const double gain = 255 / (range[1] - range[0]);
-    for (size_t i = 0, count = pixel_count(w); i < count; i++) {
-        const double level = (image[i] - range[0]) * gain + 0.5;
-        grey[i] = (uint8_t)(level >= 255 ? 255 : level > 0 ? level : 0); /* NaN is black */
-    }
+    FV_TRY(fv_painter_paint(w->painter, image, e));
+    const fv_pixels p = fv_painter_pixels(w->painter);
     char numbered[FV_PATH_MAX];
-    name_numbered(w, w->written, numbered);
+    fv_name_picture(w->path, w->written, w->announced, numbered);
     const char *path = w->announced == 1 ? w->path : numbered;
     fv_draft *file;
     FV_TRY(fv_writer_add_file(w, path, &file, e));
-    FV_TRY(write_pixels(file, path, grey, w->image.lines, w->image.depth, 1, e));
+    FV_TRY(write_pixels(file, path, p.at, p.width, p.height, p.channels, e));
     return fv_draft_close(file, e);
 }
 
@@ -112,7 +78,7 @@ static fv_status append(fv_writer *w, const float *image, fv_error *e)
 static void name_leftovers(const fv_writer *w)
 {
     char next[FV_PATH_MAX];
-    name_numbered(w, w->announced > 1 ? w->written : 0, next);
+    fv_name_picture(w->path, w->announced > 1 ? w->written : 0, w->announced, next);
     if (fv_path_kind_of(next) != FV_PATH_MISSING)
         fv_notice(w->settings, "%s and any pictures after it are not part of this export", next);
     if (w->announced > 1 && fv_path_kind_of(w->path) != FV_PATH_MISSING)

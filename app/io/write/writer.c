@@ -4,23 +4,35 @@
 #include "settings/file.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+static int format_index(const char *path)
+{
+    return fv_choice_index(".npy|.tif|.tiff|.png|.nii|.mat|.mp4|.gif", fv_path_ending(path));
+}
+
+fv_status fv_writer_check_ending(const char *path, fv_error *e)
+{
+    if (format_index(path) < 0)
+        return fv_fail(e, FV_ERR_ARG,
+                       "%s: its ending names no format; end it in .npy, .tif, .png, .nii or .mat, "
+                       "or for a movie in .mp4 or .gif",
+                       path);
+    return FV_OK;
+}
 
 static fv_status pick_format(fv_writer *w, fv_error *e)
 {
     const fv_format *formats[] = {&fv_format_npy,   &fv_format_tiff,
                                   &fv_format_tiff,  &fv_format_png,
-                                  &fv_format_nifti, fv_format_mat(&w->image, w->announced)};
-    const int index = fv_choice_index(".npy|.tif|.tiff|.png|.nii|.mat", fv_path_ending(w->path));
-    if (index < 0)
-        return fv_fail(e, FV_ERR_ARG,
-                       "%s: its ending names no format; end it in .npy, .tif, .png, .nii or .mat",
-                       w->path);
-    w->format = formats[index];
+                                  &fv_format_nifti, fv_format_mat(&w->image, w->announced),
+                                  &fv_format_movie, &fv_format_movie};
+    FV_TRY(fv_writer_check_ending(w->path, e));
+    w->format = formats[format_index(w->path)];
     if (fv_scale_is(w->image.output, FV_SCALE_COMPLEX) && !w->format->holds_complex)
-        return fv_fail(e, FV_ERR_ARG, "%s: --output complex cannot go to %s; export it to .npy",
+        return fv_fail(e, FV_ERR_ARG,
+                       "%s: --output complex cannot go to %s; export it to .npy, .nii or .mat",
                        w->path, w->format->name);
     return FV_OK;
 }
@@ -66,9 +78,11 @@ static fv_status add_settings_file(fv_writer *w, fv_error *e)
         return FV_OK;
     char path[FV_PATH_MAX], comment[2 * FV_PATH_MAX];
     name_settings(w, path);
+    const bool chose_range = !w->was_given_range && fv_settings_given(w->settings, "range");
     snprintf(comment, sizeof comment,
-             "%s was exported from %s.\nTo repeat that, give this file to --settings.",
-             fv_path_name(w->path), fv_recording_info(w->from)->name);
+             "%s" FV_EXPORTED_FROM "%s.\nTo repeat that, give this file to --settings.%s",
+             fv_path_name(w->path), fv_recording_info(w->from)->name,
+             chose_range ? "\n" FV_RANGE_CHOSEN : "");
     fv_draft *file;
     FV_TRY(fv_writer_add_file(w, path, &file, e));
     return fv_settings_write(w->settings, file, comment, e);
@@ -83,6 +97,7 @@ static fv_status start(fv_writer *w, const char *path, const fv_settings *settin
     snprintf(w->path, sizeof w->path, "%s", path);
     FV_TRY(pick_format(w, e));
     FV_TRY(fv_settings_copy(settings, &w->settings, e));
+    w->was_given_range = fv_settings_given(settings, "range");
     FV_TRY(fv_inputs_create(w->from, &w->inputs, e));
     FV_TRY(fv_inputs_check(w->inputs, path, e));
     char record[FV_PATH_MAX];
@@ -133,21 +148,14 @@ fv_status fv_writer_append(fv_writer *w, const float *images, int64_t count, fv_
 
 fv_status fv_writer_span(fv_writer *w, const float *images, int64_t count, fv_error *e)
 {
-    if (w->format != &fv_format_png || fv_settings_given(w->settings, "range"))
-        return FV_OK;
-    double range[2] = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < (size_t)count * (w->image.bytes / sizeof *images); i++) {
-        range[0] = fmin(range[0], ceilf(images[i]) - 1);
-        range[1] = fmax(range[1], ceilf(images[i]));
-    }
-    return range[0] < range[1] ? fv_settings_set_numbers(w->settings, "range", range, 2, e) : FV_OK;
+    return w->painter ? fv_painter_span(w->painter, images, count, e) : FV_OK;
 }
 
 static fv_status write_header(const fv_writer *w, fv_error *e)
 {
     unsigned char header[FV_MAX_HEADER_BYTES] = {0};
     w->format->fill_header(w, header);
-    FILE *file = fopen(fv_draft_path(w->files[0]), "r+b");
+    FILE *file = fv_stream_open(fv_draft_path(w->files[0]), "r+b");
     const bool put = file && fwrite(header, w->format->header_bytes, 1, file) == 1;
     if (!file || fclose(file) != 0 || !put)
         return fv_fail(e, FV_ERR_FILE, "%s: cannot write its header; check the disk", w->path);
@@ -162,7 +170,9 @@ static fv_status name_files(fv_writer *w, fv_error *e)
     char record[FV_PATH_MAX];
     name_settings(w, record);
     if (!w->keeps_settings)
-        remove(record);
+        fv_path_remove(record);
+    if (w->format->commit)
+        FV_TRY(w->format->commit(w, e));
     for (size_t i = 0; i < w->file_count; i++)
         FV_TRY(fv_draft_commit(w->files[i], e));
     return FV_OK;
@@ -186,6 +196,8 @@ fv_status fv_writer_commit(fv_writer *w, fv_error *e)
     fv_turn_end(turn);
     if (status == FV_OK && w->format->committed)
         w->format->committed(w);
+    if (status == FV_OK && w->painter)
+        fv_painter_remark(w->painter, w->path);
     return status;
 }
 
@@ -197,6 +209,7 @@ void fv_writer_destroy(fv_writer *w)
         w->format->destroy(w);
     for (size_t i = 0; i < w->file_count; i++)
         fv_draft_destroy(w->files[i]);
+    fv_painter_destroy(w->painter);
     fv_settings_destroy(w->settings);
     fv_inputs_destroy(w->inputs);
     free(w->files);

@@ -7,7 +7,7 @@ images = recording.reconstruct(dispersion=(4.5, -1.5))
 """
 
 from . import _native
-from ._calibrate import Calibration, calibrate
+from ._calibrate import Calibration, Mirror, MirrorCalibration, calibrate, calibrate_mirrors
 from ._engine import clear_cache
 from ._errors import (
     ArgumentError,
@@ -19,6 +19,9 @@ from ._errors import (
     OutOfMemoryError,
     UnavailableError,
 )
+from ._export import export
+from ._phantom import phantom
+from ._psf import Peak, Psf, RollOff, psf
 from ._reconstruct import reconstruct
 from ._recording import Recording, open
 from ._sender import Sender
@@ -34,13 +37,22 @@ __all__ = [
     "Error",
     "FileError",
     "FrameError",
+    "Mirror",
+    "MirrorCalibration",
     "OutOfMemoryError",
+    "Peak",
+    "Psf",
     "Recording",
+    "RollOff",
     "Sender",
     "Settings",
     "UnavailableError",
     "calibrate",
+    "calibrate_mirrors",
     "clear_cache",
+    "export",
     "open",
+    "phantom",
+    "psf",
     "reconstruct",
 ]

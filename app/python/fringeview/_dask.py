@@ -1,6 +1,7 @@
 """A reconstruction as a Dask array. A task carries paths and settings, and never frames."""
 
 import functools
+import math
 import uuid
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +10,11 @@ import dask.array
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native as native
 from ._engine import Selection, borrow
 from ._errors import ArgumentError, DataError
 from ._frames import Shape
+from ._options import number
 from ._recording import Recording
 from ._settings import Settings
 
@@ -45,30 +48,40 @@ def _open(study: _Study) -> Recording:
     return recording
 
 
-def to_dask(recording: Recording, settings: Settings, chunk_images: int | None) -> dask.array.Array:
-    if chunk_images is not None and not (
-        isinstance(chunk_images, int | np.integer) and chunk_images > 0
-    ):
-        raise ArgumentError(f"chunk_images is {chunk_images!r}; expected a whole number from 1 up")
-    shape = recording._reader.shape
-    # The client only needs the sizes, and may have no GPU.
-    with borrow(shape, Settings(settings, backend="cpu", fft=None, threads=1)) as engine:
-        among = engine.select(len(recording))
-        image = np.empty((1, engine.depth, engine.lines), engine.dtype)
-        frames = among.first_frame + among.images * engine.frames_per_image
-    # Dask already runs a task on each core.
-    settings = Settings(settings, threads=settings.get("threads", 1))
-    name = f"reconstruct-{uuid.uuid4().hex}"
-    per_chunk = int(chunk_images or max(_CHUNK_BYTES // image.nbytes, 1))
-    if among.as_maps:  # a map is small, but takes a whole volume to make
-        per_chunk = int(chunk_images or 1) * among.volume_images
-    numbers = dask.array.arange(among.images, chunks=per_chunk)
-    array: dask.array.Array = numbers.map_blocks(
-        _Study(name, recording.paths, recording._given, shape, settings, frames, among),
-        name=name,
-        new_axis=(1, 2),
-        chunks=(numbers.chunks[0], *image.shape[1:]),
-        meta=np.empty((0, 0, 0), image.dtype),
-    )
-    arranged: dask.array.Array = among.arranged(array)
-    return arranged
+class Lazy:
+    """The array, and what describes it. Making one reads no frame."""
+
+    def __init__(self, recording: Recording, settings: Settings, chunk_images: int | None) -> None:
+        if chunk_images is not None:
+            number("chunk_images", chunk_images, 1, math.inf, whole=True)
+        if settings.get("skip_bad"):
+            raise ArgumentError(
+                "under skip_bad the shape is not known before the frames are read; give "
+                "keep_bad=True and skip_bad=False"
+            )
+        self.recording, self.settings = recording, settings
+        # The client only needs the sizes, and may have no GPU.
+        on_cpu = Settings(settings, backend="cpu", fft=None, threads=1)
+        with borrow(recording._reader.shape, on_cpu) as engine:
+            self.among, self.image = engine.select(len(recording)), engine.image
+            self.unit, self.dtype = native.text(self.image.unit), engine.dtype
+        self.array: dask.array.Array = self.among.arranged(self._images(chunk_images))
+
+    def _images(self, chunk_images: int | None) -> Any:
+        recording, among, image = self.recording, self.among, self.image
+        frames = among.first_frame + among.images * image.frames_per_image
+        # Dask already runs a task on each core.
+        settings = Settings(self.settings, threads=self.settings.get("threads", 1))
+        name = f"reconstruct-{uuid.uuid4().hex}"
+        per_chunk = int(chunk_images or max(_CHUNK_BYTES // image.bytes, 1))
+        if among.as_maps:  # a map is small, but takes a whole volume to make
+            per_chunk = int(chunk_images or 1) * among.volume_images
+        numbers = dask.array.arange(among.images, chunks=per_chunk)
+        shape = recording._reader.shape
+        return numbers.map_blocks(
+            _Study(name, recording.paths, recording._given, shape, settings, frames, among),
+            name=name,
+            new_axis=(1, 2),
+            chunks=(numbers.chunks[0], image.depth, image.lines),
+            meta=np.empty((0, 0, 0), self.dtype),
+        )

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native as native
-from ._errors import DataError
+from ._errors import ArgumentError, DataError
 from ._frames import Shape
 from ._interrupts import interruptible
 from ._options import keyword_of
@@ -67,7 +68,8 @@ class Engine:
         self.settings = settings
         self._advised = False
         self._selected: tuple[int, Selection] | None = None
-        image = native.lib.fv_recon_image_info(self._handle).contents
+        borrowed = native.lib.fv_recon_image_info(self._handle).contents
+        self.image = image = native.fv_image_info.from_buffer_copy(borrowed)
         self.depth: int = image.depth
         self.lines: int = image.lines
         self.frames_per_image: int = image.frames_per_image
@@ -81,6 +83,8 @@ class Engine:
     def select(self, frames: int) -> Selection:
         """The images that the settings ask for, of that many frames."""
         if self._selected is None or self._selected[0] != frames:
+            if self.settings.get("skip_bad") and self.settings.get("keep_bad"):
+                raise ArgumentError("skip_bad and keep_bad exclude each other; keep one")
             s = native.fv_selection(ctypes.sizeof(native.fv_selection))
             try:
                 native.call("fv_recon_select", self._handle, frames, ctypes.byref(s))
@@ -89,18 +93,26 @@ class Engine:
             self._selected = frames, Selection(s.first_frame, s.images, s.volume_images, s.as_maps)
         return self._selected[1]
 
-    def fill(self, among: Selection, job: native.fv_job, **task: Any) -> None:
-        """A whole array that is one volume is a plain job, which takes Python less time to give."""
+    def fill(self, among: Selection, job: native.fv_job, **task: Any) -> int:
+        """Gives the number of images made, which is less than asked only under skip_bad.
+
+        A whole array that is one volume is a plain job, which takes Python less time to give.
+        """
         whole = task == {"frames": job.images * self.frames_per_image}
         if whole and among.volume_images == job.images:
             native.call("fv_recon_process", self._handle, ctypes.byref(job))
-            return
+            return int(job.images)
+        made = ctypes.c_int64(job.images)
         native.call(
-            "fv_recon_fill",
+            "fv_recon_fill_skipping",
             self._handle,
             ctypes.byref(native.fv_selection(ctypes.sizeof(native.fv_selection), *among)),
             ctypes.byref(native.fv_task(ctypes.sizeof(native.fv_task), job=job, **task)),
+            ctypes.byref(made),
         )
+        if not made.value:
+            raise DataError("every frame is bad; copy the recording again")
+        return made.value
 
     def _advise(self, raw: int) -> None:
         if not self._advised:
@@ -118,8 +130,8 @@ class Engine:
             self.fill(among, job, **source)
             return images
         with interruptible() as progress:
-            self.fill(among, job, first=part.start, progress=progress, **source)
-        return images
+            made = self.fill(among, job, first=part.start, progress=progress, **source)
+        return images if made == len(part) else images[:made]
 
     def destroy(self) -> None:
         native.lib.fv_recon_destroy(self._handle)
@@ -156,7 +168,8 @@ class _Pool:
 
 
 _pool = _Pool()
-os.register_at_fork(after_in_child=_pool.forget)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_pool.forget)
 
 
 def _can_become(old: Settings, new: Settings) -> bool:

@@ -140,5 +140,6 @@ def reconstruct(raw: Any, device: int, settings: Settings) -> Any:
                 image_on_device=True,
                 stream=owner.stream(device),
             )
-            engine.fill(among, job, frames=frames, recording=reader.handle if reader else None)
-    return among.arranged(images.swapaxes(1, 2))
+            handle = reader.handle if reader else None
+            made = engine.fill(among, job, frames=frames, recording=handle)
+    return among.arranged((images if made == among.images else images[:made]).swapaxes(1, 2))

@@ -1,7 +1,9 @@
 """The library's option table, and Python values to and from the text that it parses."""
 
 import itertools
+import numbers
 import os
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -51,13 +53,15 @@ STORAGE, INSTRUMENT, SCAN, RECIPE, DISPLAY = range(5)
 
 # Notes on the values, which travel with them. KEY-for is the library's scope of KEY. FILE is the
 # background's file, until it is read in a recording's layout. AVERAGED is Python's own: the number
-# of recorded lines in each line of the arrays that a recording has given.
-FOR, FILE, AVERAGED = "-for", "background-file", "spectra-averaged"
+# of recorded lines in each line of the arrays that a recording has given. INPUTS are the files that
+# the values were read from, which no output may replace; NULs separate them.
+FOR, FILE, AVERAGED, INPUTS = "-for", "background-file", "spectra-averaged", "input files"
 
 
 def _notes(table: dict[str, Option]) -> dict[str, Option]:
     keys = [key + FOR for key, option in table.items() if option.subject in (STORAGE, INSTRUMENT)]
-    notes = {key: Option(key, native.OPTION_TEXT, (), None, False, "") for key in [*keys, FILE]}
+    keys += [FILE, INPUTS]
+    notes = {key: Option(key, native.OPTION_TEXT, (), None, False, "") for key in keys}
     return notes | {AVERAGED: Option(AVERAGED, native.OPTION_INTEGER, (), None, False, "")}
 
 
@@ -152,7 +156,31 @@ def restore(key: str, kept: Kept) -> Any:
     return kept
 
 
+def number(keyword: str, value: Any, least: float, most: float, whole: bool = False) -> Any:
+    """Checks an argument that the option table has no row for."""
+    kind = numbers.Integral if whole else numbers.Real
+    if not isinstance(value, kind) or not least <= float(value) <= most:
+        raise ArgumentError(
+            f"{keyword} is {value!r}; expected a {'whole ' * whole}number from {least} to {most}"
+        )
+    return value
+
+
+def choice(keyword: str, value: Any, words: Sequence[str]) -> int:
+    if not isinstance(value, str) or value not in words:
+        raise ArgumentError(f"{keyword} is {value!r}; expected one of {', '.join(words)}")
+    return words.index(value)
+
+
+def absolute(path: Path | bytes) -> str:
+    """For use after a change of folder. It keeps `..`, which may follow a link."""
+    name = os.fsdecode(path)
+    return name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
+
+
 def encode(word: Path) -> bytes:
+    if not isinstance(word, str | bytes | os.PathLike):
+        raise ArgumentError(f"{reprlib.repr(word)} is no name; expected a str or a path")
     encoded = os.fsencode(word)
     if b"\0" in encoded:
         raise ArgumentError(f"{word!r} holds a NUL character; remove it")

@@ -11,6 +11,7 @@ from ._options import Value
 from ._reader import Reader
 from ._recording import Recording
 from ._settings import Settings, SettingsLike
+from ._sources import source_of
 
 
 class _DLPackArray(Protocol):
@@ -36,25 +37,35 @@ def _reconstruct_host(raw: NDArray[Any], settings: Settings) -> NDArray[Any]:
 
 @overload
 def reconstruct(
-    raw: NDArray[Any] | Recording, settings: SettingsLike = None, **keywords: Value
+    raw: NDArray[Any] | Recording,
+    settings: SettingsLike = None,
+    *,
+    auto: bool = False,
+    **keywords: Value,
 ) -> NDArray[Any]: ...
-@overload
-def reconstruct(raw: _Array, settings: SettingsLike = None, **keywords: Value) -> _Array: ...
 @overload
 def reconstruct(
-    raw: ArrayLike, settings: SettingsLike = None, **keywords: Value
+    raw: _Array, settings: SettingsLike = None, *, auto: bool = False, **keywords: Value
+) -> _Array: ...
+@overload
+def reconstruct(
+    raw: ArrayLike, settings: SettingsLike = None, *, auto: bool = False, **keywords: Value
 ) -> NDArray[Any]: ...
-def reconstruct(raw: Any, settings: SettingsLike = None, **keywords: Value) -> Any:
+def reconstruct(
+    raw: Any, settings: SettingsLike = None, *, auto: bool = False, **keywords: Value
+) -> Any:
     """Spectra (samples), (lines, samples) or (frames, lines, samples) to (frames, depth, lines).
 
     The result is float32, in dB unless `output` says otherwise. A PyTorch or CuPy array on the GPU
     gives one of its own kind on the same GPU, and the call returns once the work is queued on the
     current stream. `settings` is a settings file or a mapping, such as a calibration. The keywords
-    are the flags, as `Settings` lists them, and override it.
+    are the flags, as `Settings` lists them, and override it. `auto` calibrates on the data first.
     """
     if isinstance(raw, Recording):
-        return raw.reconstruct(settings, **keywords)
+        return raw.reconstruct(settings, auto=auto, **keywords)
     merged, device = Settings(settings, **keywords), gpu.device_of(raw)
+    if auto:
+        merged = source_of(host_array(gpu.to_host(raw)), merged, {}, auto).given
     if device is not None:
         return gpu.reconstruct(raw, device, merged)
     return gpu.like(raw, _reconstruct_host(host_array(gpu.to_host(raw)), merged))

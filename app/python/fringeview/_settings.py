@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -16,11 +17,13 @@ from ._options import (
     CURVES,
     FILE,
     FOR,
+    INPUTS,
     NOTES,
     OPTIONS,
     Kept,
     Path,
     Value,
+    absolute,
     change_of,
     encode,
     key_of,
@@ -39,20 +42,27 @@ def _set(handle: ctypes.c_void_p, items: Iterable[tuple[str, Kept]]) -> None:
     for key, kept in sorted(items, key=lambda item: (item[0] in NOTES, item[0] == "background")):
         if isinstance(kept, bytes):
             native.call("fv_settings_set_curve", handle, encode(key), kept, len(kept) // 8)
+        elif key == INPUTS:
+            for path in kept.split("\0"):
+                native.call("fv_settings_add_input", handle, encode(path))
         elif key != AVERAGED:
             native.call("fv_settings_set", handle, encode(key), encode(kept))
 
 
 @contextlib.contextmanager
 def _as_given(items: Iterable[tuple[str, Kept]] = ()) -> Iterator[ctypes.c_void_p]:
-    handle = ctypes.c_void_p()
-    native.call("fv_settings_create", ctypes.byref(handle))
-    try:
+    with native.owned("fv_settings_destroy") as handle:
+        native.call("fv_settings_create", ctypes.byref(handle))
         native.lib.fv_settings_on_notice(handle, native.log_notice, None)
         _set(handle, items)
         yield handle
-    finally:
-        native.lib.fv_settings_destroy(handle)
+
+
+@contextlib.contextmanager
+def copy_of(handle: ctypes.c_void_p) -> Iterator[ctypes.c_void_p]:
+    with native.owned("fv_settings_destroy") as copy:
+        native.call("fv_settings_copy", handle, ctypes.byref(copy))
+        yield copy
 
 
 def native_settings(
@@ -78,6 +88,9 @@ def items_of(handle: ctypes.c_void_p) -> Items:
             items.append((key, ctypes.string_at(curve, 8 * count.value)))
         else:
             items.append((key, os.fsdecode(native.lib.fv_settings_text(handle, name))))
+    inputs = (native.lib.fv_settings_input(handle, index) for index in itertools.count())
+    if paths := "\0".join(map(absolute, itertools.takewhile(bool, inputs))):
+        items.append((INPUTS, paths))
     return tuple(items)
 
 
@@ -114,8 +127,8 @@ def _averaged(kept: Kept | None) -> Items:
 
 def _goes_without_saying(key: str, values: dict[str, Kept]) -> bool:
     """Whether it is a note that the other keywords imply."""
-    if key == FILE or not key.endswith(FOR):
-        return key == FILE
+    if not key.endswith(FOR):
+        return key in (FILE, INPUTS)
     scope, crop = str(values[key]), values.get("crop-samples")
     if "kclock" in values and key not in ("background-for", "dispersion-for", "depth-step-for"):
         if not scope.endswith(" clocked"):
@@ -243,8 +256,3 @@ def without_layout(settings: Settings, lines: int) -> Settings:
 def for_files(settings: Settings) -> Settings:
     """Files hold the lines as they were recorded, whatever was made of them since."""
     return Settings._of(item for item in settings._items if item[0] != AVERAGED)
-
-
-def for_other_scans(handle: ctypes.c_void_p) -> Items:
-    native.lib.fv_settings_leave_scan(handle)
-    return items_of(handle)

@@ -75,17 +75,32 @@ static void draw_tick(const page *p, rect r, edge side, int at, const char *numb
     canvas_text(p->canvas, label, ALIGN_LEFT, p->theme->dim, "%s", number);
 }
 
-static void draw_title(const page *p, rect r, edge side, const char *title)
+/* In the middle if that is free. Where room is short, the unit stands alone. */
+static void draw_title(const page *p, rect r, edge side, const scale *s)
 {
     const int thickness = pt(p, TITLE), beyond = pt(p, TICK + NUMBER_COLUMN);
-    if (side == EDGE_BOTTOM)
+    const bool across = side == EDGE_BOTTOM;
+    if (across)
         r = (rect){r.x, r.y + r.height + pt(p, TICK + NUMBER_ROW), r.width, thickness};
     else
         r = (rect){side == EDGE_LEFT ? r.x - beyond - thickness : r.x + r.width + beyond, r.y,
                    thickness, r.height};
-    if (canvas_text_width(p->canvas, title) <= (side == EDGE_BOTTOM ? r.width : r.height))
-        canvas_text(p->canvas, r, side == EDGE_BOTTOM ? ALIGN_MIDDLE : ALIGN_UPWARDS, p->theme->dim,
-                    "%s", title);
+    const int room = across ? r.width : r.height, taken = larger(s->taken, 0);
+    char title[sizeof s->title];
+    const char *unit = strchr(s->title, '(');
+    if (unit && canvas_text_width(p->canvas, s->title) > room - taken)
+        snprintf(title, sizeof title, "%.*s", (int)strlen(unit) - 2, unit + 1);
+    else
+        memcpy(title, s->title, sizeof title);
+    const int length = canvas_text_width(p->canvas, title);
+    const int shift = larger(2 * taken + length - room, 0);
+    if (length > room - taken)
+        return;
+    if (across)
+        cut_left(&r, shift);
+    else
+        cut_bottom(&r, shift);
+    canvas_text(p->canvas, r, across ? ALIGN_MIDDLE : ALIGN_UPWARDS, p->theme->dim, "%s", title);
 }
 
 void draw_scale(const page *p, rect r, edge side, const scale *s)
@@ -116,5 +131,5 @@ void draw_scale(const page *p, rect r, edge side, const scale *s)
         widest = (int)fmax(widest, canvas_text_width(p->canvas, number));
     }
     if (side == EDGE_BOTTOM || widest <= pt(p, NUMBER_COLUMN))
-        draw_title(p, r, side, s->title);
+        draw_title(p, r, side, s);
 }

@@ -1,4 +1,4 @@
-/* The strips around the pictures: tools, read-out, colour bar, slider, notice and status. */
+/* The strips around the pictures: tools, read-out, slider, notice and status. */
 #include "view/draw/page.h"
 
 #include "view/input/keys.h"
@@ -46,17 +46,6 @@ static void draw_readout(const page *p)
         snprintf(value, sizeof value, "%.1f %s", p->sight->cursor_value, map_unit(p));
     if (!p->sight->computing) /* when it is another frame's, or none's */
         draw_word(p, &row, p->theme->accent, value);
-}
-
-static void draw_colorbar(const page *p)
-{
-    const rect r = p->layout.colorbar;
-    if (rect_empty(r))
-        return;
-    const scale levels = scale_of_values(p, state_range(p->state));
-    canvas_ramp(p->canvas, r, (point){0, r.y + r.height}, (point){0, r.y});
-    canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), p->theme->rule);
-    draw_scale(p, r, EDGE_RIGHT, &levels);
 }
 
 static void draw_slider(const page *p)
@@ -178,12 +167,15 @@ static void draw_status(const page *p)
     if (v->computing)
         snprintf(backend, sizeof backend,
                  v->computed_percent < 0 ? "computing…" : "computing, %d%%", v->computed_percent);
+    if (v->figures->turn)
+        snprintf(backend, sizeof backend, "recording a turn, %d%% · Escape cancels",
+                 v->figures->turn_percent);
     if (!p->state->live)
         snprintf(of, sizeof of, " of %d", v->frames);
     snprintf(frame, sizeof frame, " · frame %" PRId64 "%s · %d × %d %s  ", p->sight->frame, of,
              shape->lines, shape->samples, fv_type_name(shape->type));
     canvas_text(p->canvas, cut_right(&row, canvas_text_width(p->canvas, backend)), ALIGN_RIGHT,
-                v->computing ? p->theme->second : p->theme->dim, "%s", backend);
+                v->computing || v->figures->turn ? p->theme->second : p->theme->dim, "%s", backend);
     /* A long name gives way to the frame's number. */
     rect name = row;
     cut_right(&name, (int)fmin(canvas_text_width(p->canvas, frame), row.width * 0.7));
@@ -193,7 +185,6 @@ static void draw_status(const page *p)
 
 void draw_bars(const page *p)
 {
-    draw_colorbar(p);
     draw_readout(p);
     draw_slider(p);
     for (button b = 0; b < BUTTON_COUNT; b++)

@@ -1,13 +1,14 @@
 /* The 3D view: what is in sight along the three axes, as a box that block.frag marches through. */
 #include "view/draw/page.h"
 
+#include "view/input/solid.h"
+
 #include <string.h>
 
-#define RADIANS_PER_DEGREE 0.017453292519943295
 #define STEPS_PER_UNIT 320 /* the box's longest side is 1 */
+#define STEPS_PER_VOXEL 1.25
 #define MOST_DENSITY 400
 #define EDGE_COLOR 0x97a1b170
-#define FLAT_DEPTH 0.62 /* the box's depth when its aspect is not the true one */
 
 static const unsigned char vertex_source[] = {
 #include "viewport.vert.inc"
@@ -16,35 +17,20 @@ static const unsigned char fragment_source[] = {
 #include "block.frag.inc"
     0};
 
-static void shape_box(const page *p, block_uniforms *u)
+static void aim(const page *p, block_uniforms *u)
 {
     const state *s = p->state;
-    const double *step = s->extent.step_um;
-    const bool known = step[0] > 0 && step[1] > 0 && step[2] > 0;
+    const rect r = p->layout.block;
     const picture *block = &p->sight->volume->block;
-    double sides[AXIS_COUNT] = {FLAT_DEPTH, 1, 1};
-    for (axis a = 0; a < AXIS_COUNT && s->true_aspect; a++)
-        sides[a] = span_length(s->zoom[a]) * (known ? step[a] : 1);
+    const solid box = solid_of(s);
+    const double per_pixel = 1 / (solid_scale(&box, r) * s->camera.magnification);
     for (axis a = 0; a < AXIS_COUNT; a++) {
-        u->sides[a] = (float)fmax(sides[a] / fmax(sides[0], fmax(sides[1], sides[2])), 0.01);
+        u->sides[a] = (float)box.sides[a];
         u->first[a] = (float)span_fraction(block->covers[a], s->zoom[a].from);
         u->in_sight[a] = (float)(span_length(s->zoom[a]) / span_length(block->covers[a]));
-    }
-}
-
-/* The scale fits the box at any turn, so that it does not pulse while it turns. */
-static void aim_camera(const camera *c, rect r, block_uniforms *u)
-{
-    const double turn = c->turn * RADIANS_PER_DEGREE, tilt = c->tilt * RADIANS_PER_DEGREE;
-    const double right[] = {0, cos(turn), sin(turn)}, nearer[] = {0, -sin(turn), cos(turn)};
-    const double wide = hypotf(u->sides[AXIS_LINE], u->sides[AXIS_FRAME]);
-    const double tall = wide * fabs(sin(tilt)) + u->sides[AXIS_DEPTH] * cos(tilt);
-    const double per_pixel = 1.03 * fmax(wide / r.width, tall / r.height) / c->magnification;
-    for (axis a = 0; a < AXIS_COUNT; a++) {
-        const double deeper = a == AXIS_DEPTH;
-        u->right[a] = (float)(right[a] * per_pixel * r.width);
-        u->down[a] = (float)((nearer[a] * sin(tilt) + deeper * cos(tilt)) * per_pixel * r.height);
-        u->forward[a] = (float)(deeper * sin(tilt) - nearer[a] * cos(tilt));
+        u->right[a] = (float)(box.along[ACROSS][a] * per_pixel * r.width);
+        u->down[a] = (float)(box.along[DOWN][a] * per_pixel * r.height);
+        u->forward[a] = (float)box.along[THROUGH][a];
     }
 }
 
@@ -63,24 +49,26 @@ static block_uniforms uniforms_of(const page *p)
     const rect r = p->layout.block;
     const int coarse = coarseness(p);
     const color back = p->theme->background;
+    const int *voxels = p->sight->volume->block.sides;
+    const int longest = larger(voxels[0], larger(voxels[1], voxels[2]));
     block_uniforms u = {
         .background = {channel_of(back, 0), channel_of(back, 1), channel_of(back, 2)},
         .range = {(float)state_range(s).from, (float)span_length(state_range(s))},
         .density = (float)(MOST_DENSITY * pow(s->value[CONTROL_OPACITY], 2)),
-        .stride = (float)coarse / STEPS_PER_UNIT,
+        .stride = (float)(coarse / fmax(STEPS_PER_UNIT, STEPS_PER_VOXEL * longest)),
         .two_way = fv_scale_is(p->sight->image->output, FV_SCALE_SIGNED),
+        .cyclic = p->legends[VIEW_3D].period > 0,
         .maximum = s->value[CONTROL_RENDERING] == RENDERING_MAXIMUM,
         .colormap = (int)s->value[CONTROL_COLORMAP],
         .version = (int)p->sight->volume->block.version,
         .width = parts_in(r.width, coarse),
         .height = parts_in(r.height, coarse),
     };
-    shape_box(p, &u);
-    aim_camera(&s->camera, r, &u);
+    aim(p, &u);
     return u;
 }
 
-static fv_status march(const page *p, block_view *view, fv_error *e)
+static fv_status march(const page *p, block_view *view, int rows, fv_error *e)
 {
     const block_uniforms *u = &view->uniforms;
     if (!view->program)
@@ -100,10 +88,29 @@ static fv_status march(const page *p, block_view *view, fv_error *e)
     glUniform1f(glGetUniformLocation(program, "stride"), u->stride);
     glUniform1i(glGetUniformLocation(program, "two_way"), u->two_way);
     glUniform1i(glGetUniformLocation(program, "maximum"), u->maximum);
+    glUniform1i(glGetUniformLocation(program, "cyclic"), u->cyclic);
+    glUniform1i(glGetUniformLocation(program, "row"), palette_row(VIEW_3D));
     glBindTexture(GL_TEXTURE_3D, p->sight->volume->block.texture);
+    glTexParameteri(GL_TEXTURE_3D, GL_TEXTURE_MIN_FILTER, u->cyclic ? GL_NEAREST : GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_3D, GL_TEXTURE_MAG_FILTER, u->cyclic ? GL_NEAREST : GL_LINEAR);
     glViewport(0, 0, u->width, u->height);
+    glScissor(0, view->rows, u->width, rows);
+    glEnable(GL_SCISSOR_TEST);
     glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    glDisable(GL_SCISSOR_TEST);
+    view->rows += rows;
     return FV_OK;
+}
+
+fv_status march_block(const page *p, block_view *view, int rows, fv_error *e)
+{
+    const block_uniforms u = uniforms_of(p);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits give an equal picture */
+    if (memcmp(&u, &view->uniforms, sizeof u) != 0) {
+        view->uniforms = u;
+        view->rows = 0;
+    }
+    return view->rows < u.height ? march(p, view, rows, e) : FV_OK;
 }
 
 /* `place` runs from 0 to 1 along each side of the box. */
@@ -150,7 +157,8 @@ static void draw_edges(const page *p, const block_uniforms *u)
             place[(a + 1) % AXIS_COUNT] = corner & 1;
             place[(a + 2) % AXIS_COUNT] = corner >> 1;
             draw_edge(p, u, a, place, EDGE_COLOR);
-            if (a == AXIS_FRAME || place[AXIS_FRAME] == 0 || frame <= 0 || frame >= 1 || s->figure)
+            if (a == AXIS_FRAME || place[AXIS_FRAME] == 0 || frame <= 0 || frame >= 1 ||
+                s->figure || s->figures.sheet.in_use)
                 continue;
             place[AXIS_FRAME] = frame;
             draw_edge(p, u, a, place, faded(p->theme->accent, 0.7));
@@ -162,14 +170,18 @@ static void draw_heading(const page *p)
 {
     const volume *v = p->sight->volume;
     const int *factor = v->ring.voxels.factor;
-    rect row = {p->layout.block.x, p->layout.block.y - pt(p, 20), p->layout.block.width, pt(p, 18)};
+    rect row = p->layout.titles[VIEW_3D];
     draw_word(p, &row, p->theme->text, "3D ");
     if (volume_percent(v) >= 0)
         canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->second, "computing, %d%%",
                     volume_percent(v));
+    else if (p->sight->figures->turn && !p->state->for_file)
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->second, "recording, %d%%",
+                    p->sight->figures->turn_percent);
     else if (fv_volume_reduced(&v->ring))
-        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->second, "volume reduced %d×%d×%d",
-                    factor[AXIS_DEPTH], factor[AXIS_LINE], factor[AXIS_FRAME]);
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->second, "%sreduced %d×%d×%d",
+                    row.width < pt(p, 170) ? "" : "volume ", factor[AXIS_DEPTH], factor[AXIS_LINE],
+                    factor[AXIS_FRAME]);
     else
         canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->dim, "%s",
                     p->state->value[CONTROL_RENDERING] == RENDERING_BLEND ? "blend" : "maximum");
@@ -179,12 +191,8 @@ fv_status draw_block(const page *p, block_view *view, fv_error *e)
 {
     const rect r = p->layout.block;
     const GLuint screen = (GLuint)gl_integer(GL_DRAW_FRAMEBUFFER_BINDING);
-    const block_uniforms u = uniforms_of(p);
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits give an equal picture */
-    if (memcmp(&u, &view->uniforms, sizeof u) != 0) {
-        view->uniforms = u;
-        FV_TRY(march(p, view, e));
-    }
+    FV_TRY(march_block(p, view, r.height, e));
+    const block_uniforms u = view->uniforms;
     const int bottom = p->state->height - r.y - r.height;
     glBindFramebuffer(GL_READ_FRAMEBUFFER, view->marched.framebuffer);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, screen);
@@ -192,6 +200,8 @@ fv_status draw_block(const page *p, block_view *view, fv_error *e)
                       GL_COLOR_BUFFER_BIT, GL_LINEAR);
     glBindFramebuffer(GL_FRAMEBUFFER, screen);
     draw_edges(p, &u);
+    draw_solid_scale_bars(p);
+    draw_colorbar(p, VIEW_3D);
     draw_heading(p);
     return FV_OK;
 }

@@ -170,9 +170,9 @@ void canvas_line(canvas *c, point from, point to, double width, color stroke)
             width / 2, stroke);
 }
 
-void canvas_ramp(canvas *c, rect r, point black, point white)
+void canvas_ramp(canvas *c, rect r, point black, point white, double row)
 {
-    add(c, RAMP, rect_span(r, 0), rect_span(r, 1), black, white, 0, 0xffffffff);
+    add(c, RAMP, rect_span(r, 0), rect_span(r, 1), black, white, row, 0xffffffff);
 }
 
 font_cell canvas_cell(const canvas *c)

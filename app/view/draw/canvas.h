@@ -38,8 +38,8 @@ void canvas_box(canvas *c, rect r, int radius, color fill);
 void canvas_outline(canvas *c, rect r, int width, color stroke); /* inside r */
 void canvas_line(canvas *c, point from, point to, double width, color stroke);
 
-/* Fills r with the colour map of texture unit 1, whose ends lie at these points. */
-void canvas_ramp(canvas *c, rect r, point black, point white);
+/* Fills r with a row of texture unit 1, or a blend of two, whose ends lie at these points. */
+void canvas_ramp(canvas *c, rect r, point black, point white, double row);
 
 typedef enum align { ALIGN_LEFT, ALIGN_MIDDLE, ALIGN_RIGHT, ALIGN_UPWARDS } align;
 

@@ -47,7 +47,8 @@ void draw_histogram(const page *p)
     const span range = state_range(p->state);
     const rect strip = rect_inset(cut_bottom(&area, pt(p, 12)), 0, pt(p, 2));
     draw_bins(p, area);
-    canvas_ramp(p->canvas, strip, (point){x_of(p, range.from), 0}, (point){x_of(p, range.to), 0});
+    canvas_ramp(p->canvas, strip, (point){x_of(p, range.from), 0}, (point){x_of(p, range.to), 0},
+                palette_row(VIEW_3D));
     draw_handle(p, CONTROL_BLACK);
     draw_handle(p, CONTROL_WHITE);
 }

@@ -1,22 +1,11 @@
-/* What lies over a flat view: the slab, the cross-hairs, the ruler and the box. */
-#include "view/draw/page.h"
-
-#include <stdio.h>
+/* What lies over a flat view: the slab, the cross-hairs, the rulers and the boxes. */
+#include "view/draw/labels.h"
 
 /* They lie on the picture, so they do not follow the theme. */
 #define CROSS 0x56c2ffff
 #define SLAB 0xffbe5cff
-#define MEASURE 0x8dffb0ff
 #define SHADOW 0x000000a0
-#define PLATE 0x0e1116e0
-
-/* Figures beside a mark. */
-typedef struct label {
-    int count;
-    char rows[3][64];
-} label;
-
-enum { LABEL_ROW = 16, LABEL_MARGIN = 6 }; /* in points */
+#define HELD 0xffffffff
 
 double on_screen(const page *p, pane which, int side, double position)
 {
@@ -59,89 +48,84 @@ static void draw_cross(const page *p, pane which)
         canvas_box(p->canvas, arms[i], 0, faded(CROSS, 0.6));
 }
 
-/* Inside the picture, and if there is room, beside `mark` and clear of `taken`. */
-static rect place_label(const page *p, pane which, const label *l, rect mark, rect taken)
-{
-    const rect within = p->layout.images[which];
-    const int margin = pt(p, LABEL_MARGIN);
-    rect r = {.width = canvas_text_width(p->canvas, l->rows[0]) + 2 * margin,
-              .height = l->count * pt(p, LABEL_ROW) + margin};
-    mark = rect_outset(mark, margin);
-    const point places[] = {{mark.x + mark.width, mark.y},
-                            {mark.x - r.width, mark.y},
-                            {mark.x, mark.y + mark.height},
-                            {mark.x, mark.y - r.height},
-                            {taken.x, taken.y + taken.height + margin},
-                            {taken.x, taken.y - r.height - margin},
-                            {mark.x, mark.y}};
-    for (size_t i = 0; i < FV_COUNT(places); i++) {
-        r.x = (int)clamp(places[i].x, within.x, within.x + within.width - r.width);
-        r.y = (int)clamp(places[i].y, within.y, within.y + within.height - r.height);
-        if (!rect_overlaps(r, mark) && !rect_overlaps(r, taken))
-            break;
-    }
-    return r;
-}
-
-static void draw_label(const page *p, const label *l, rect r)
-{
-    canvas_box(p->canvas, r, pt(p, 4), PLATE);
-    r = rect_inset(r, pt(p, LABEL_MARGIN), pt(p, LABEL_MARGIN) / 2);
-    for (int i = 0; i < l->count; i++)
-        canvas_text(p->canvas, cut_top(&r, pt(p, LABEL_ROW)), ALIGN_LEFT, MEASURE, "%s",
-                    l->rows[i]);
-}
-
-static void draw_stroke(const page *p, point from, point to)
+static void draw_stroke(const page *p, point from, point to, color ink)
 {
     canvas_line(p->canvas, from, to, 3.5 * p->layout.unit, SHADOW);
-    canvas_line(p->canvas, from, to, 1.5 * p->layout.unit, MEASURE);
+    canvas_line(p->canvas, from, to, 1.5 * p->layout.unit, ink);
 }
 
-static void draw_ruler(const page *p, pane which, rect taken)
+static point corner_of(const footprint *f, int across, int down)
 {
-    const measure *ruler = &p->state->ruler;
-    const point ends[] = {middle_of(p, which, ruler->from.at), middle_of(p, which, ruler->to.at)};
+    return (point){span_at(f->along[ACROSS], across), span_at(f->along[DOWN], down)};
+}
+
+static void draw_ruler(const page *p, const footprint *f, color ink)
+{
+    const point ends[] = {corner_of(f, 0, 0), corner_of(f, 1, 1)};
     const double angle = atan2(ends[1].y - ends[0].y, ends[1].x - ends[0].x);
     const point bar = {-sin(angle) * pt(p, 5), cos(angle) * pt(p, 5)};
-    draw_stroke(p, ends[0], ends[1]);
+    draw_stroke(p, ends[0], ends[1], ink);
     for (int i = 0; i < 2; i++)
         draw_stroke(p, (point){ends[i].x - bar.x, ends[i].y - bar.y},
-                    (point){ends[i].x + bar.x, ends[i].y + bar.y});
-    const distance length = measure_ruler(ruler, &p->state->extent);
-    label l = {1};
-    if (isnan(length.um))
-        snprintf(l.rows[0], sizeof l.rows[0], "%.1f px", length.pixels);
-    else if (ruler->from.at[AXIS_DEPTH] == ruler->to.at[AXIS_DEPTH])
-        snprintf(l.rows[0], sizeof l.rows[0], "%.1f µm", length.um);
-    else
-        snprintf(l.rows[0], sizeof l.rows[0], "%.1f µm at n = %g", length.um,
-                 p->state->value[CONTROL_INDEX]);
-    const rect end = rect_outset((rect){(int)ends[1].x, (int)ends[1].y, 1, 1}, pt(p, 4));
-    draw_label(p, &l, place_label(p, which, &l, end, taken));
+                    (point){ends[i].x + bar.x, ends[i].y + bar.y}, ink);
 }
 
-/* Gives the place of its label. */
-static rect draw_box(const page *p)
+/* The outline lies around a box's pixels, but within the noise's, which reach the picture's edge.
+ */
+static void draw_box(const page *p, const footprint *f, int number)
 {
-    const measure *box = &p->state->box;
-    const box_figures *f = p->sight->box;
-    const rect r =
-        rect_of(p, PANE_BSCAN, measure_span(box, AXIS_LINE), measure_span(box, AXIS_DEPTH));
-    canvas_outline(p->canvas, rect_outset(r, pt(p, 2)), pt(p, 1), SHADOW);
-    canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), MEASURE);
+    const int thin = pt(p, 1);
+    const rect r = rect_outset(footprint_rect(f), number == NOISE_MARK ? 0 : thin);
+    canvas_outline(p->canvas, rect_outset(r, thin), thin, SHADOW);
+    canvas_outline(p->canvas, r, thin, mark_ink(number));
+}
 
-    char mean[NUMBER_SIZE], deviation[NUMBER_SIZE];
-    format_value(p, f->mean, mean);
-    format_value(p, f->deviation, deviation);
-    const int width = (int)fmax(fmax(utf8_length(mean), utf8_length(deviation)), 9);
-    label l = {isfinite(f->snr_db) ? 3 : 2};
-    snprintf(l.rows[0], sizeof l.rows[0], "mean %*s", width, mean);
-    snprintf(l.rows[1], sizeof l.rows[1], "s.d. %*s", width, deviation);
-    snprintf(l.rows[2], sizeof l.rows[2], "SNR  %*.2f dB", width - 3, f->snr_db);
-    const rect place = place_label(p, PANE_BSCAN, &l, r, (rect){0});
-    draw_label(p, &l, place);
-    return place;
+/* Those that would move are filled. */
+static void draw_handles(const page *p, const footprint *f, mark_hold held)
+{
+    for (int corner = 0; corner < 4; corner++) {
+        const int across = corner % 2, down = corner / 2, half = pt(p, 3);
+        if (across != down && marks_kind(p->state, held.number) == MARK_RULER)
+            continue;
+        const point at = corner_of(f, across, down);
+        const rect r = rect_outset((rect){(int)at.x, (int)at.y, 1, 1}, half);
+        const bool moves = !(held.parts & ~(PART(across, ACROSS) | PART(down, DOWN)));
+        canvas_box(p->canvas, rect_outset(r, pt(p, 1)), 0, SHADOW);
+        canvas_box(p->canvas, r, 0, moves || held.parts == PART_ALL ? HELD : PLATE);
+        canvas_outline(p->canvas, r, pt(p, 1), mark_ink(held.number));
+    }
+}
+
+/* The mark that the user is busy with, or else pointing at. */
+static mark_hold mark_in_hand(const page *p)
+{
+    const state *s = p->state;
+    if (s->figure && s->for_file)
+        return (mark_hold){NO_MARK};
+    if (s->drag.grip == GRIP_MARK)
+        return s->drag.hold;
+    const bool idle = s->pointing && s->drag.grip == GRIP_NONE && s->overlay == OVERLAY_NONE;
+    const mark_hold under = idle ? marks_reach(s, &p->layout, true) : (mark_hold){NO_MARK};
+    const mark_hold picked = marks_picked(s);
+    return picked.number != NO_MARK ? picked : under;
+}
+
+static void draw_measures(const page *p, pane which)
+{
+    const state *s = p->state;
+    const mark_hold held = mark_in_hand(p);
+    for (int number = NOISE_MARK; number > NO_MARK; number--) {
+        if (!marks_shown(s, number) || s->marks.all[number].pane != which)
+            continue;
+        const footprint f = marks_on_screen(s, &p->layout, number);
+        if (marks_kind(s, number) == MARK_RULER)
+            draw_ruler(p, &f, mark_ink(number));
+        else
+            draw_box(p, &f, number);
+        if (number == held.number && s->tool == TOOL_CURSOR)
+            draw_handles(p, &f, held);
+    }
+    draw_labels(p, which, held.number);
 }
 
 void draw_marks(const page *p, pane which)
@@ -155,8 +139,6 @@ void draw_marks(const page *p, pane which)
         draw_surfaces(p, which, faded(SLAB, 0.7));
     if (s->cross_placed || (s->volume && !s->figure))
         draw_cross(p, which);
-    const rect taken = s->box.placed && which == PANE_BSCAN ? draw_box(p) : (rect){0};
-    if (s->ruler.placed && s->ruler.from.pane == which)
-        draw_ruler(p, which, taken);
+    draw_measures(p, which);
     canvas_unclip(p->canvas);
 }

@@ -1,6 +1,5 @@
 #include "view/draw/painter.h"
 
-#include "view/colormap.h"
 #include "view/draw/page.h"
 
 #include <stdlib.h>
@@ -36,8 +35,7 @@ static const theme paper = {
 struct painter {
     canvas *canvas;
     GLuint no_vertices; /* viewport.vert needs none, but GL wants an array bound */
-    GLuint colors;
-    int colormap; /* that `colors` holds */
+    palette palette;
     slice_view slice;
     block_view block;
 };
@@ -57,24 +55,12 @@ void painter_destroy(painter *p)
         return;
     canvas_destroy(p->canvas);
     glDeleteVertexArrays(1, &p->no_vertices);
-    glDeleteTextures(1, &p->colors);
-    glDeleteProgram(p->slice.program);
+    glDeleteTextures(1, &p->palette.texture);
+    for (size_t i = 0; i < FV_COUNT(p->slice.programs); i++)
+        glDeleteProgram(p->slice.programs[i]);
     glDeleteProgram(p->block.program);
     target_release(&p->block.marched);
     free(p);
-}
-
-static void use_colormap(painter *p, int map)
-{
-    if (p->colors && p->colormap == map)
-        return;
-    uint8_t rgb[COLORMAP_SIZE][3];
-    colormap_fill((colormap)map, rgb);
-    glActiveTexture(GL_TEXTURE1);
-    gl_texture_bind(GL_TEXTURE_2D, &p->colors, GL_NEAREST);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB8, COLORMAP_SIZE, 1, 0, GL_RGB, GL_UNSIGNED_BYTE, rgb);
-    glActiveTexture(GL_TEXTURE0);
-    p->colormap = map;
 }
 
 static fv_status draw_pictures(painter *p, const page *on, fv_error *e)
@@ -84,6 +70,8 @@ static fv_status draw_pictures(painter *p, const page *on, fv_error *e)
             continue;
         glBindVertexArray(p->no_vertices);
         FV_TRY(draw_slice(on, &p->slice, which, e));
+        if (which == PANE_BSCAN)
+            FV_TRY(draw_comparison(on, &p->slice, e));
         draw_marks(on, which);
     }
     glBindVertexArray(p->no_vertices);
@@ -92,19 +80,38 @@ static fv_status draw_pictures(painter *p, const page *on, fv_error *e)
                : draw_block(on, &p->block, e);
 }
 
+static page begin_page(painter *p, const sight *v, const state *shown)
+{
+    page on = {v, shown, layout_of(shown), shown->figure ? &paper : &screen, p->canvas};
+    for (int view = 0; view < VIEW_COUNT; view++)
+        on.legends[view] = legend_of(v, shown, view);
+    palette_use(&p->palette, on.legends);
+    return on;
+}
+
+fv_status painter_prepare(painter *p, const sight *v, const state *shown, int parts, fv_error *e)
+{
+    const page on = begin_page(p, v, shown);
+    glBindVertexArray(p->no_vertices);
+    FV_TRY(march_block(&on, &p->block, parts_in(on.layout.block.height, parts), e));
+    glFinish();
+    return gl_check("draw the 3D view", e);
+}
+
 fv_status painter_draw(painter *p, const sight *v, const state *shown, fv_error *e)
 {
-    const page on = {v, shown, layout_of(shown), shown->figure ? &paper : &screen, p->canvas};
+    const page on = begin_page(p, v, shown);
     FV_TRY(canvas_begin(p->canvas, shown->width, shown->height, pt(&on, FONT_POINTS), e));
-    use_colormap(p, (int)shown->value[CONTROL_COLORMAP]);
     const color back = on.theme->background;
     glClearColor(channel_of(back, 0), channel_of(back, 1), channel_of(back, 2), 1);
     glClear(GL_COLOR_BUFFER_BIT);
     FV_TRY(draw_pictures(p, &on, e));
-    draw_plots(&on);
-    draw_panel(&on);
-    draw_bars(&on);
-    draw_overlay(&on);
+    if (!shown->figures.sheet.in_use) {
+        draw_plots(&on);
+        draw_panel(&on);
+        draw_bars(&on);
+        draw_overlay(&on);
+    }
     canvas_flush(p->canvas);
     return gl_check("draw the window", e);
 }

@@ -1,5 +1,6 @@
 /* The line under the cursor: its raw spectrum, its fringe and its A-scan. For an output over time,
- * the first two give way to the trace at the cursor's depth and its tones. */
+ * the first two give way to the trace at the cursor's depth and its tones. A ruler's profile takes
+ * the place of the second. */
 #include "view/draw/page.h"
 
 #include <inttypes.h>
@@ -267,16 +268,37 @@ static void draw_tones(const page *p)
     draw_note(p, &on, p->theme->second, text);
 }
 
+static void draw_profile(const page *p, int ruler)
+{
+    const ruler_profile *along = &p->sight->measuring->profile;
+    plot on = begin_plot(p, PLOT_FRINGE, "Profile");
+    const char *unit;
+    const double length = measuring_profile_length(along, &p->state->extent, &unit);
+    char text[64];
+    snprintf(text, sizeof text, "ruler %d, %s", ruler, along->note ? along->note : unit);
+    draw_note(p, &on, along->note ? p->theme->second : p->theme->dim, text);
+    if (along->count < 2)
+        return;
+    const series line = {along->values, {0, along->count}, .floats = true};
+    scale across = {span_around(0, length, length / (along->count - 1) / 2)};
+    snprintf(across.title, sizeof across.title, "Along the ruler (%s)", unit);
+    scale up = scale_of_values(p, with_margin(widen_to_shown(no_limits, &line)));
+    if (along->of.where.ends[0].pane == PANE_ENFACE && map_unit(p))
+        snprintf(up.title, sizeof up.title, "%s", map_unit(p));
+    draw_scales(p, &on, across, up);
+    draw_series(p, &on, &line, p->theme->good);
+}
+
 void draw_plots(const page *p)
 {
     if (rect_empty(p->layout.plots[0]))
         return;
-    if (fv_is_over_time(p->sight->image->output)) {
-        draw_trace(p);
-        draw_tones(p);
-    } else {
-        draw_spectrum(p);
-        draw_fringe(p);
-    }
+    const bool over_time = fv_is_over_time(p->sight->image->output);
+    const int ruler = marks_profiled(p->state);
+    (over_time ? draw_trace : draw_spectrum)(p);
+    if (ruler != NO_MARK)
+        draw_profile(p, ruler);
+    else
+        (over_time ? draw_tones : draw_fringe)(p);
     draw_ascan(p);
 }

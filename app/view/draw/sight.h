@@ -2,7 +2,10 @@
 #ifndef FV_VIEW_DRAW_SIGHT_H
 #define FV_VIEW_DRAW_SIGHT_H
 
-#include "view/model/measure.h"
+#include "view/desk.h"
+#include "view/figures.h"
+#include "view/measuring.h"
+#include "view/model/kept.h"
 #include "view/model/spectra.h"
 #include "view/model/timeline.h"
 #include "view/model/volume.h"
@@ -21,7 +24,10 @@ typedef struct sight {
     spot cursor;
     double cursor_value;
     peak peak;
-    const box_figures *box;
+    const kept_view *kept;
+    const measuring *measuring;
+    const figures *figures;
+    const desk *desk;
 
     fv_live_counts counts;
     int64_t unsent;

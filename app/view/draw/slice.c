@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define STRUCTURE_UNIT 2
+
 static const unsigned char vertex_source[] = {
 #include "viewport.vert.inc"
     0};
@@ -18,17 +20,15 @@ static const picture *picture_of(const sight *v, pane which)
     return which == PANE_SECTION ? &v->volume->section : &v->volume->enface;
 }
 
-static span range_of(const page *p, pane which)
+/* Sets layer 0, the values, or layer 1, the structure under them. */
+static void set_layer(const page *p, GLuint program, pane which, rect r, int layer,
+                      const picture *shown, span range)
 {
-    const span own = p->sight->volume->enface_range;
-    return which == PANE_ENFACE && own.from < own.to ? own : state_range(p->state);
-}
-
-static void set_uniforms(const page *p, GLuint program, pane which, const picture *shown)
-{
-    const rect r = p->layout.images[which];
+    static const char *const names[][4] = {{"first[0]", "in_sight[0]", "pixel[0]", "range[0]"},
+                                           {"first[1]", "in_sight[1]", "pixel[1]", "range[1]"}};
     const bool transposed = pane_axis(which, DOWN) < pane_axis(which, ACROSS);
-    float first[2], in_sight[2], pixel[2];
+    float pairs[4][2] = {[3] = {(float)range.from, (float)span_length(range)}};
+    float *first = pairs[0], *in_sight = pairs[1], *pixel = pairs[2];
     for (int i = 0; i < 2; i++) {
         const int side = transposed ? !i : i;
         const axis a = pane_axis(which, side);
@@ -40,16 +40,54 @@ static void set_uniforms(const page *p, GLuint program, pane which, const pictur
         if (p->state->value[CONTROL_PIXELS] == PIXELS_SMOOTH) /* a texel's width blends linearly */
             pixel[i] = fmaxf(pixel[i], 1);
     }
-    const span range = range_of(p, which);
-    const color empty = p->theme->field;
     glUniform1i(glGetUniformLocation(program, "transposed"), transposed);
-    glUniform2fv(glGetUniformLocation(program, "first"), 1, first);
-    glUniform2fv(glGetUniformLocation(program, "in_sight"), 1, in_sight);
-    glUniform2fv(glGetUniformLocation(program, "pixel"), 1, pixel);
-    glUniform2f(glGetUniformLocation(program, "range"), (float)range.from,
-                (float)span_length(range));
+    for (size_t i = 0; i < FV_COUNT(pairs); i++)
+        glUniform2fv(glGetUniformLocation(program, names[layer][i]), 1, pairs[i]);
+    glActiveTexture(layer ? GL_TEXTURE0 + STRUCTURE_UNIT : GL_TEXTURE0);
+    glBindTexture(GL_TEXTURE_2D, shown->texture);
+    glActiveTexture(GL_TEXTURE0);
+}
+
+/* The choices are compiled in, since software pays even for the branches that it does not take. */
+static fv_status find_program(slice_view *view, const legend *l, GLuint *out, fv_error *e)
+{
+    const bool cyclic = l->period > 0, underlaid = l->cover != COVER_NONE;
+    GLuint *program = &view->programs[2 * cyclic + underlaid];
+    if (!*program) {
+        char source[sizeof fragment_source + 80];
+        snprintf(source, sizeof source,
+                 "#version 330 core\n#define CYCLIC %s\n#define UNDERLAID %d\n%s",
+                 cyclic ? "true" : "false", underlaid, (const char *)fragment_source);
+        FV_TRY(gl_program_create(vertex_source, (const unsigned char *)source, program, e));
+    }
+    *out = *program;
+    return FV_OK;
+}
+
+fv_status draw_picture(const page *p, slice_view *view, pane which, const picture *shown,
+                       const legend *l, rect where, rect clip, fv_error *e)
+{
+    GLuint program;
+    FV_TRY(find_program(view, l, &program, e));
+    const underlay *under = &p->sight->figures->underlay;
+    const color empty = p->theme->field;
+    glUseProgram(program);
+    set_layer(p, program, which, where, 0, shown, l->range);
+    if (l->cover != COVER_NONE)
+        set_layer(p, program, which, where, 1, underlay_picture(under, p->state, which),
+                  underlay_range(under, which));
+    glUniform1i(glGetUniformLocation(program, "structure"), STRUCTURE_UNIT);
+    glUniform1i(glGetUniformLocation(program, "row"), palette_row(which));
+    glUniform1f(glGetUniformLocation(program, "period"), (float)l->period);
     glUniform3f(glGetUniformLocation(program, "no_data"), channel_of(empty, 0),
                 channel_of(empty, 1), channel_of(empty, 2));
+    const int height = p->state->height;
+    glViewport(where.x, height - where.y - where.height, where.width, where.height);
+    glScissor(clip.x, height - clip.y - clip.height, clip.width, clip.height);
+    glEnable(GL_SCISSOR_TEST);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    glDisable(GL_SCISSOR_TEST);
+    return FV_OK;
 }
 
 static void draw_absence(const page *p, rect r)
@@ -69,50 +107,47 @@ static void draw_heading(const page *p, pane which)
 {
     static const char *const names[PANE_COUNT] = {"B-scan", "Slow axis", "En face"};
     const state *s = p->state;
-    const rect r = p->layout.images[which];
-    rect row = {r.x, r.y - pt(p, 20), (int)fmax(r.width + pt(p, 12), pt(p, 160)), pt(p, 18)};
-    static const char *const maps[] = {" mean,", " max,", " depth,", " thickness,"};
-    const char *projection = maps[(int)s->value[CONTROL_PROJECTION]];
-    char detail[80];
-    if (which == PANE_ENFACE)
-        snprintf(detail, sizeof detail, map_unit(p) ? "%s %.0f to %.0f %s" : "%s %.3g to %.3g %s",
-                 r.width < pt(p, 260) ? "" : projection, range_of(p, which).from,
-                 range_of(p, which).to, map_unit(p) ? map_unit(p) : p->sight->image->unit);
-    else
-        snprintf(detail, sizeof detail, " %s %d", which == PANE_BSCAN ? "frame" : "line",
-                 s->cross[pane_axis(which, THROUGH)]);
+    const legend *l = &p->legends[which];
+    rect row = p->layout.titles[which];
     const bool keyed = which == s->keyed && !s->figure;
     draw_word(p, &row, keyed ? p->theme->accent : p->theme->text, names[which]);
-    draw_word(p, &row, p->theme->dim, detail);
+    if (which != PANE_ENFACE)
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->dim, " %s %d",
+                    which == PANE_BSCAN ? "frame" : "line", s->cross[pane_axis(which, THROUGH)]);
+    else
+        canvas_text(p->canvas, row, ALIGN_LEFT, p->theme->dim, " %s",
+                    *l->projection                                       ? l->projection
+                    : s->value[CONTROL_PROJECTION] == PROJECTION_SURFACE ? "depth"
+                                                                         : "thickness");
 }
 
 static void draw_frame(const page *p, pane which)
 {
     const rect r = p->layout.images[which];
-    const scale across = scale_of(p, pane_axis(which, ACROSS)),
-                down = scale_of(p, pane_axis(which, DOWN));
     canvas_outline(p->canvas, rect_outset(r, pt(p, 1)), pt(p, 1), p->theme->rule);
-    draw_scale(p, r, EDGE_BOTTOM, &across);
-    draw_scale(p, r, EDGE_LEFT, &down);
-    if (p->state->volume)
-        draw_heading(p, which);
+    const rect twin = p->layout.twin, leftmost = rect_empty(twin) ? r : twin;
+    if (!rect_empty(twin))
+        canvas_outline(p->canvas, rect_outset(twin, pt(p, 1)), pt(p, 1), p->theme->rule);
+    for (int side = ACROSS; side <= DOWN; side++) {
+        scale along = scale_of(p, pane_axis(which, side));
+        along.taken = draw_flat_scale_bar(p, which, side);
+        draw_scale(p, leftmost, side == ACROSS ? EDGE_BOTTOM : EDGE_LEFT, &along);
+        along.taken = 0;
+        if (side == ACROSS && !rect_empty(twin))
+            draw_scale(p, r, EDGE_BOTTOM, &along);
+    }
+    draw_colorbar(p, which);
+    draw_heading(p, which);
 }
 
 fv_status draw_slice(const page *p, slice_view *view, pane which, fv_error *e)
 {
     const rect r = p->layout.images[which];
     const picture *shown = picture_of(p->sight, which);
-    if (shown->texture && (which != PANE_BSCAN || !p->sight->scan->missing)) {
-        if (!view->program)
-            FV_TRY(gl_program_create(vertex_source, fragment_source, &view->program, e));
-        glUseProgram(view->program);
-        set_uniforms(p, view->program, which, shown);
-        glBindTexture(GL_TEXTURE_2D, shown->texture);
-        glViewport(r.x, p->state->height - r.y - r.height, r.width, r.height);
-        glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
-    } else {
+    if (shown->texture && (which != PANE_BSCAN || !p->sight->scan->missing))
+        FV_TRY(draw_picture(p, view, which, shown, &p->legends[which], r, r, e));
+    else
         draw_absence(p, r);
-    }
     draw_frame(p, which);
     return FV_OK;
 }

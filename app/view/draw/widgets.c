@@ -58,6 +58,7 @@ static bool button_lit(const page *p, button b)
         [BUTTON_BOX] = s->tool == TOOL_BOX,
         [BUTTON_SLAB] = s->tool == TOOL_SLAB,
         [BUTTON_ASPECT] = s->true_aspect,
+        [BUTTON_UNDERLAY] = s->figures.underlay,
         [BUTTON_PLAY] = s->playing,
         [BUTTON_HELP] = s->overlay == OVERLAY_HELP,
     };

@@ -1,4 +1,4 @@
-/* The one GL context and what it draws on: a GLFW window, or with EGL no screen at all. */
+/* The one GL context and what it draws on: a GLFW window, or no screen at all. */
 #ifndef FV_VIEW_GL_SURFACE_H
 #define FV_VIEW_GL_SURFACE_H
 

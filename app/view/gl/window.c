@@ -3,12 +3,18 @@
 
 #include <GLFW/glfw3.h>
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Of a character in UTF-8: Greek, Cyrillic and all after them. */
+#define FIRST_NON_LATIN_BYTE 0xCD
 
 typedef struct window {
     surface base;
     GLFWwindow *glfw;
     bool shift, repeat; /* of the last key, for the character that follows it */
+    bool taken;         /* that key has been sent, so its character is not */
 } window;
 
 static const struct {
@@ -29,27 +35,60 @@ static void send(GLFWwindow *glfw, event happened)
     w->base.params.handle(w->base.params.user, &happened);
 }
 
+/* What a US keyboard has in the place of a key, if this layout has no Latin letters and the key is
+ * one of its own letters; else 0. Key tokens are those places. */
+static int in_its_place(int token, const char *printed, bool shift)
+{
+    static const char signs[] = "[];',.", shifted[] = "{}:\"<>";
+    const char *middle = glfwGetKeyName(GLFW_KEY_G, 0);
+    if (!middle || (unsigned char)*middle < FIRST_NON_LATIN_BYTE)
+        return 0;
+    if (token >= GLFW_KEY_A && token <= GLFW_KEY_Z)
+        return token;
+    const char *sign = token > 0 && token <= '~' ? strchr(signs, token) : NULL;
+    if (!sign || !printed || (unsigned char)*printed <= '~')
+        return 0;
+    return shift ? shifted[sign - signs] : *sign;
+}
+
+static void send_typed(GLFWwindow *glfw, int typed, int with)
+{
+    const window *w = glfwGetWindowUserPointer(glfw);
+    const int shift = isalpha(typed) && w->shift ? WITH_SHIFT : 0;
+    send(glfw, (event){EVENT_KEY, toupper(typed) | shift | with, w->repeat});
+}
+
 static void on_key(GLFWwindow *glfw, int token, int scancode, int action, int mods)
 {
-    (void)scancode;
     window *w = glfwGetWindowUserPointer(glfw);
     w->shift = mods & GLFW_MOD_SHIFT;
     w->repeat = action == GLFW_REPEAT;
-    const int with = (w->shift ? WITH_SHIFT : 0) | (mods & GLFW_MOD_CONTROL ? WITH_CTRL : 0) |
-                     (mods & GLFW_MOD_ALT ? WITH_ALT : 0);
-    for (size_t i = 0; i < FV_COUNT(tokens) && action != GLFW_RELEASE; i++)
+    w->taken = false;
+    if (action == GLFW_RELEASE)
+        return;
+    const int with =
+        (mods & GLFW_MOD_CONTROL ? WITH_CTRL : 0) | (mods & GLFW_MOD_ALT ? WITH_ALT : 0);
+    for (size_t i = 0; i < FV_COUNT(tokens); i++)
         if (tokens[i].token == token)
-            send(glfw, (event){EVENT_KEY, tokens[i].key | with, w->repeat});
+            send(glfw,
+                 (event){EVENT_KEY, tokens[i].key | with | (w->shift ? WITH_SHIFT : 0), w->repeat});
+    if (with == (WITH_CTRL | WITH_ALT)) /* which is how Windows gives AltGr */
+        return;
+    const char *printed = glfwGetKeyName(token, scancode);
+    int typed = in_its_place(token, printed, w->shift);
+    if (!typed && with && printed && *printed > ' ' && *printed <= '~') /* no character follows */
+        typed = (unsigned char)*printed;
+    w->taken = typed != 0;
+    if (typed)
+        send_typed(glfw, typed, with);
 }
 
-/* Key tokens are places on a US keyboard, so letters and signs are taken as they are typed. */
+/* Letters and signs are taken as they are typed, so they follow the layout. */
 static void on_character(GLFWwindow *glfw, unsigned code_point)
 {
     const window *w = glfwGetWindowUserPointer(glfw);
-    if (code_point > '~')
-        return;
-    const int typed = (int)code_point, with = isalpha(typed) && w->shift ? WITH_SHIFT : 0;
-    send(glfw, (event){EVENT_KEY, toupper(typed) | with, w->repeat});
+    if (code_point <= '~' && !w->taken)
+        send_typed(glfw, (int)code_point, 0);
 }
 
 static void on_move(GLFWwindow *glfw, double x, double y)
@@ -99,8 +138,10 @@ static void send_size(GLFWwindow *glfw)
 
 static void on_density(GLFWwindow *glfw, float across, float down)
 {
-    (void)across, (void)down;
-    send_size(glfw);
+    (void)down;
+    int width, height;
+    glfwGetFramebufferSize(glfw, &width, &height);
+    send(glfw, (event){EVENT_RESIZE, .x = width, .y = height, .density = across});
 }
 
 static void on_minimise(GLFWwindow *glfw, int minimised)
@@ -185,6 +226,28 @@ static void listen(window *w)
     mailbox_on_ring(w->base.params.mailbox, glfwPostEmptyEvent);
 }
 
+/* At 150%, the usual size is more than a laptop's screen has. The size that was asked for stays. */
+static void keep_on_screen(const window *w)
+{
+    GLFWmonitor *monitor = glfwGetPrimaryMonitor();
+    int x = 0, y = 0, across = 0, down = 0, width, height, left, top, right, bottom;
+    glfwGetWindowSize(w->glfw, &width, &height);
+    if (monitor)
+        glfwGetMonitorWorkarea(monitor, &x, &y, &across, &down);
+    if (width <= w->base.params.width || across <= 0 || down <= 0)
+        return;
+    glfwGetWindowFrameSize(w->glfw, &left, &top, &right, &bottom);
+    across -= left + right;
+    down -= top + bottom;
+    if (width <= across && height <= down)
+        return;
+    width = (int)fmax(fmin(width, across), w->base.params.width);
+    height = (int)fmax(fmin(height, down), w->base.params.height);
+    glfwSetWindowSize(w->glfw, width, height);
+    glfwSetWindowPos(w->glfw, x + left + (int)fmax(across - width, 0) / 2,
+                     y + top + (int)fmax(down - height, 0) / 2);
+}
+
 static fv_status fail_to_open(const char *cure, fv_error *e)
 {
     const char *cause = NULL;
@@ -217,6 +280,7 @@ fv_status window_create(const surface_params *params, surface **out, fv_error *e
     w->glfw = glfwCreateWindow(params->width, params->height, "fringeview", NULL, NULL);
     if (!w->glfw)
         return fail_to_open("install a graphics driver with OpenGL 3.3", e);
+    keep_on_screen(w);
     glfwMakeContextCurrent(w->glfw);
     glfwSwapInterval(1);
     listen(w);

@@ -1,8 +1,8 @@
 #include "view/input/controls.h"
 
 #include "core/error.h"
+#include "settings/colormap.h"
 #include "settings/quantities.h"
-#include "view/colormap.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -42,27 +42,8 @@ static const row rows[CONTROL_COUNT] = {
     [CONTROL_SLAB_END] = {"Slab to", .step = 1},
     [CONTROL_RENDERING] = {"3D", .words = "blend|maximum"},
     [CONTROL_OPACITY] = {"Opacity", .limits = {0.05, 1}, .usual = {0, 1}, .step = 0.05},
-};
-
-static const struct {
-    const char *label;
-    int key;
-} buttons[BUTTON_COUNT] = {
-    [BUTTON_VOLUME] = {"Volume", 'V'},
-    [BUTTON_PLOTS] = {"Plots", 'G'},
-    [BUTTON_FIGURE] = {"Figure", 'F'},
-    [BUTTON_RULER] = {"Ruler", 'R'},
-    [BUTTON_BOX] = {"Box", 'X'},
-    [BUTTON_SLAB] = {"Slab", 'L'},
-    [BUTTON_FIT] = {"Fit", '0'},
-    [BUTTON_ASPECT] = {"Aspect", 'T'},
-    [BUTTON_HELP] = {"Keys", 'H'},
-    [BUTTON_BACKGROUND] = {"Take background", 'B'},
-    [BUTTON_CALIBRATE] = {"Calibrate", 'C'},
-    [BUTTON_AUTO_RANGE] = {"Auto", 'A'},
-    [BUTTON_SAVE] = {"Save settings", 'S'},
-    [BUTTON_SCREENSHOT] = {"Screenshot", 'P'},
-    [BUTTON_PLAY] = {"Play", ' '},
+    [CONTROL_ENFACE_BLACK] = {"En face black"},
+    [CONTROL_ENFACE_WHITE] = {"En face white"},
 };
 
 static bool is_of_stages(control c)
@@ -70,7 +51,12 @@ static bool is_of_stages(control c)
     return c >= CONTROL_STAGES && c < SETTING_COUNT;
 }
 
-static bool takes_auto(const fv_option *o)
+static bool is_enface_level(control c)
+{
+    return c == CONTROL_ENFACE_BLACK || c == CONTROL_ENFACE_WHITE;
+}
+
+bool option_takes_auto(const fv_option *o)
 {
     return o && o->kind != FV_OPTION_CHOICE && strncmp(o->value, "auto|", 5) == 0;
 }
@@ -78,26 +64,36 @@ static bool takes_auto(const fv_option *o)
 /* Spans and files are left to the flags, and the volume's views have their own rows. */
 static bool suits_a_row(const fv_option *o)
 {
-    for (control c = 0; c < CONTROL_STAGES; c++)
-        if (rows[c].key && strcmp(rows[c].key, o->key) == 0)
-            return false;
-    const bool single = o->kind <= FV_OPTION_CHOICE || takes_auto(o);
     const bool of_stage = o->group == FV_GROUP_SCAN || o->group == FV_GROUP_PHYSICAL ||
                           (o->group == FV_GROUP_RECON && o->kind == FV_OPTION_FLAG);
-    return single && of_stage && strcmp(o->key, "enface") != 0 &&
-           strcmp(o->key, "volume-frames") != 0;
+    if (!of_stage || (o->kind > FV_OPTION_CHOICE && !option_takes_auto(o)))
+        return false;
+    for (control c = 0; c < CONTROL_STAGES; c++)
+        if (rows[c].key && *rows[c].key == *o->key && strcmp(rows[c].key, o->key) == 0)
+            return false;
+    return strcmp(o->key, "enface") != 0 && strcmp(o->key, "volume-frames") != 0;
+}
+
+void control_options(const fv_option *out[SETTING_COUNT])
+{
+    control c = 0;
+    for (; c < CONTROL_STAGES; c++)
+        out[c] = fv_option_find(rows[c].key);
+    const fv_option *o;
+    for (size_t i = 0; c < SETTING_COUNT && (o = fv_option_at(i)); i++)
+        if (suits_a_row(o))
+            out[c++] = o;
+    while (c < SETTING_COUNT)
+        out[c++] = NULL;
 }
 
 static const fv_option *option_of(control c)
 {
     if (!is_of_stages(c))
         return fv_option_find(rows[c].key);
-    const fv_option *o;
-    int left = (int)c - CONTROL_STAGES;
-    for (size_t i = 0; (o = fv_option_at(i)); i++)
-        if (suits_a_row(o) && left-- == 0)
-            break;
-    return o;
+    const fv_option *options[SETTING_COUNT];
+    control_options(options);
+    return options[c];
 }
 
 static row row_of(control c)
@@ -106,7 +102,7 @@ static row row_of(control c)
     if (!o)
         return rows[c];
     const span limits =
-        takes_auto(o) ? (span){CONTROL_AUTO, FV_MAX_FFT_SIZE} : (span){o->min, o->max};
+        option_takes_auto(o) ? (span){CONTROL_AUTO, FV_MAX_FFT_SIZE} : (span){o->min, o->max};
     const bool fine = o->kind == FV_OPTION_REAL && o->max <= 100;
     return (row){o->key, o->key, o->kind == FV_OPTION_FLAG ? "off|on" : NULL,
                  limits, limits, fine ? 0.1 : 1};
@@ -131,15 +127,15 @@ const char *control_key(control c)
     return row_of(c).key;
 }
 
-bool control_takes_auto(control c)
+static bool control_takes_auto(control c)
 {
-    return takes_auto(option_of(c));
+    return option_takes_auto(option_of(c));
 }
 
 static const char *words_of(control c)
 {
     if (c == CONTROL_COLORMAP)
-        return colormap_names();
+        return fv_colormap_names();
     const fv_option *option = option_of(c);
     return option && option->kind == FV_OPTION_CHOICE ? option->value : row_of(c).words;
 }
@@ -161,15 +157,17 @@ bool control_has_words(control c)
 
 heading control_heading(control c)
 {
+    if (is_of_stages(c) || is_enface_level(c))
+        return HEADING_STAGES;
     if (c < SETTING_COUNT)
-        return is_of_stages(c) ? HEADING_STAGES : HEADING_RECONSTRUCTION;
+        return HEADING_RECONSTRUCTION;
     return c < CONTROL_PROJECTION ? HEADING_DISPLAY : HEADING_VOLUME;
 }
 
 bool control_in_use(const state *s, control c)
 {
-    const heading under = control_heading(c);
-    return !s->folded[under] && (under != HEADING_VOLUME || s->volume) && row_of(c).label;
+    return !s->folded[control_heading(c)] && (c < CONTROL_PROJECTION || s->volume) &&
+           row_of(c).label;
 }
 
 control control_beside(const state *s, control c, int way)
@@ -177,7 +175,8 @@ control control_beside(const state *s, control c, int way)
     /* The panel has the last row of each of these before the first. */
     static const control joins[][2] = {{CONTROL_INDEX, CONTROL_COLORMAP},
                                        {CONTROL_OPACITY, CONTROL_STAGES},
-                                       {SETTING_COUNT - 1, 0}};
+                                       {SETTING_COUNT - 1, CONTROL_ENFACE_BLACK},
+                                       {CONTROL_COUNT - 1, 0}};
     for (int tried = 0; tried < CONTROL_COUNT; tried++) {
         size_t i = 0;
         while (i < FV_COUNT(joins) && joins[i][way < 0] != c)
@@ -215,6 +214,8 @@ static bool is_level(control c)
 
 static double step_of(const state *s, control c)
 {
+    if (is_enface_level(c))
+        return pow(10, floor(log10(fmax(span_length(state_enface_range(s)), 1e-30) / 20)));
     if (!is_level(c))
         return row_of(c).step;
     return fv_scale_is((fv_output)s->value[CONTROL_OUTPUT], FV_SCALE_DECIBELS)
@@ -224,14 +225,17 @@ static double step_of(const state *s, control c)
 
 static span limits_of(const state *s, control c)
 {
-    const span range = state_range(s), slab = state_slab(s);
+    const span range = is_enface_level(c) ? state_enface_range(s) : state_range(s),
+               slab = state_slab(s);
     /* The shader tells black from white in floats. */
     const double gap = fmax(step_of(s, c) / 10, 1e-6 * fmax(fabs(range.from), fabs(range.to)));
     const fv_option *option = fv_option_find(rows[c].key);
     switch (c) {
     case CONTROL_BLACK:
+    case CONTROL_ENFACE_BLACK:
         return (span){-LARGEST_LEVEL, range.to - gap};
     case CONTROL_WHITE:
+    case CONTROL_ENFACE_WHITE:
         return (span){range.from + gap, LARGEST_LEVEL};
     case CONTROL_SLAB_TOP:
         return (span){s->extent.slab_follows ? -s->extent.size[AXIS_DEPTH] : 0, slab.to - 1};
@@ -245,6 +249,8 @@ static span limits_of(const state *s, control c)
 double control_fraction(const state *s, control c)
 {
     span usual = is_level(c) ? s->levels : row_of(c).usual;
+    if (is_enface_level(c))
+        return 0;
     if (c == CONTROL_SLAB_TOP || c == CONTROL_SLAB_END)
         usual = (span){0, s->extent.size[AXIS_DEPTH]};
     return clamp(span_fraction(usual, s->value[c]), 0, 1);
@@ -258,6 +264,7 @@ void control_set(state *s, control c, double value)
                 ? CONTROL_UNSET
                 : clamp(is_whole(c) ? round(value) : value, limits.from, limits.to);
     s->value[c] = value;
+    s->figures.enface_fixed |= is_enface_level(c);
     if (is_level(c))
         s->levels = (span){fmin(s->levels.from, value), fmax(s->levels.to, value)};
 }
@@ -288,17 +295,8 @@ void control_step(state *s, control c, int steps)
                     : (index + (steps > 0 ? 1 : count - 1)) % count;
         if (!(s->barred[c] >> index & 1)) {
             s->value[c] = index;
+            s->figures.enface_fixed &= c != CONTROL_PROJECTION;
             return;
         }
     }
-}
-
-int button_key(button b)
-{
-    return buttons[b].key;
-}
-
-const char *button_label(button b)
-{
-    return buttons[b].label;
 }

@@ -1,7 +1,8 @@
-/* The side panel's rows and the buttons: their names, limits and steps. */
+/* The side panel's rows: their names, limits and steps. */
 #ifndef FV_VIEW_INPUT_CONTROLS_H
 #define FV_VIEW_INPUT_CONTROLS_H
 
+#include "fringeview.h"
 #include "view/input/state.h"
 
 #define CONTROL_TEXT_SIZE 32
@@ -11,8 +12,11 @@
 void control_label(control c, char out[CONTROL_TEXT_SIZE]);
 const char *control_key(control c); /* of the option that holds just this value, or NULL */
 bool control_has_words(control c);
-bool control_takes_auto(control c);
 heading control_heading(control c);
+
+/* The options that hold just the value of a row, or NULL. One search finds them all. */
+void control_options(const fv_option *out[SETTING_COUNT]);
+bool option_takes_auto(const fv_option *o);
 
 /* The volume's are only while it shows, and none is under a heading that is folded. */
 bool control_in_use(const state *s, control c);
@@ -34,28 +38,5 @@ void control_slide(state *s, control c, double start, double steps);
 
 /* The same from where it is. Words go round, past the barred ones. */
 void control_step(state *s, control c, int steps);
-
-typedef enum button {
-    BUTTON_VOLUME,
-    BUTTON_PLOTS,
-    BUTTON_FIGURE,
-    BUTTON_RULER,
-    BUTTON_BOX,
-    BUTTON_SLAB,
-    BUTTON_FIT,
-    BUTTON_ASPECT,
-    BUTTON_HELP,
-    BUTTON_BACKGROUND,
-    BUTTON_CALIBRATE,
-    BUTTON_AUTO_RANGE,
-    BUTTON_SAVE,
-    BUTTON_SCREENSHOT,
-    BUTTON_PLAY,
-    BUTTON_COUNT
-} button;
-
-/* A button does nothing but press its key. */
-int button_key(button b);
-const char *button_label(button b);
 
 #endif

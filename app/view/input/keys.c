@@ -10,9 +10,7 @@
 
 #define ZOOM_FACTOR 1.5
 #define TURN_DEGREES 10
-
-/* Each takes what to act on, and for a pair of keys which way: 1 or -1. */
-typedef void action(state *s, int what, int way);
+#define DIVIDER_STEP 0.05
 
 static void step_frames(state *s, int frames, int way)
 {
@@ -52,30 +50,6 @@ static void start_typing(state *s, int unused, int way)
     (void)unused, (void)way;
     s->typing = control_in_use(s, s->focus) && !control_has_words(s->focus);
     s->typed[0] = '\0';
-}
-
-static void move_cross_by(state *s, int side, int pixels)
-{
-    const axis a = pane_axis(state_keyed_pane(s), side);
-    const int at = pixel_at(s->cross[a] + pixels, s->extent.size[a]);
-    s->cross[a] = at;
-    s->playing = s->playing && a != AXIS_FRAME;
-    s->cross_placed = true;
-    s->pointing = false;
-    state_follow_volume(s);
-    pan_axis(s, a, fmin(at - s->zoom[a].from, 0) + fmax(at + 1 - s->zoom[a].to, 0));
-    if (s->drag.by_key)
-        state_move_tool(s, state_cursor(s));
-}
-
-static void move_cross(state *s, int side, int way)
-{
-    move_cross_by(s, side, way);
-}
-
-static void move_cross_far(state *s, int side, int way)
-{
-    move_cross_by(s, side, 10 * way);
 }
 
 static void next_pane(state *s, int unused, int way)
@@ -139,8 +113,7 @@ static void turn(state *s, int side, int way)
     state_turn(s, side == ACROSS ? -way * TURN_DEGREES : 0, side == DOWN ? way * TURN_DEGREES : 0);
 }
 
-/* `field` is the offset of a bool in the state. */
-static void toggle(state *s, int field, int way)
+void key_toggle(state *s, int field, int way)
 {
     (void)way;
     bool *on = (bool *)((char *)s + field);
@@ -150,64 +123,47 @@ static void toggle(state *s, int field, int way)
         s->tool = TOOL_CURSOR;
 }
 
-static void pick_tool(state *s, int picked, int way)
-{
-    (void)way;
-    s->tool = s->tool == (tool)picked ? TOOL_CURSOR : (tool)picked;
-    s->volume = s->volume || s->tool == TOOL_SLAB;
-    s->drag.grip = GRIP_NONE;
-}
-
-static void use_tool(state *s, int unused, int way)
-{
-    (void)unused, (void)way;
-    const bool starting = s->drag.grip == GRIP_NONE;
-    s->drag = (drag){.by_key = true};
-    s->pointing = false;
-    s->cross_placed = true;
-    if (starting)
-        state_begin_tool(s, state_cursor(s));
-}
-
-static void clear_marks(state *s, int unused, int way)
-{
-    (void)unused, (void)way;
-    s->ruler.placed = s->box.placed = s->cross_placed = false;
-    s->drag.grip = GRIP_NONE;
-}
-
-static void show_overlay(state *s, int shown, int way)
-{
-    (void)way;
-    s->overlay = s->overlay == (overlay)shown ? OVERLAY_NONE : (overlay)shown;
-}
-
-static void ask(state *s, int wanted, int way)
+void key_ask(state *s, int wanted, int way)
 {
     (void)way;
     s->requests |= (unsigned)wanted;
 }
 
-/* A row with no key is a heading. A row with a second key, for the other way, acts again while a
- * key is held. */
-typedef struct binding {
-    const char *help;
-    int key, back;
-    action *act;
-    int what;
-} binding;
+static void choose_ranges(state *s, int unused, int way)
+{
+    (void)unused;
+    s->figures.enface_fixed = false;
+    key_ask(s, REQUEST_AUTO_RANGE, way);
+}
 
-#define SHIFT(key) (WITH_SHIFT | (key))
-#define CTRL(key) (WITH_CTRL | (key))
-#define ALT(key) (WITH_ALT | (key))
-#define FIELD(name) ((int)offsetof(state, name))
+static void travel(state *s, int unused, int way)
+{
+    (void)unused;
+    s->travel -= way;
+}
 
-static const binding bindings[] = {
+static void compare(state *s, int unused, int way)
+{
+    (void)unused;
+    if (way < 0)
+        s->requests |= REQUEST_KEEP;
+    else if (!s->repeating)
+        s->compare = (s->compare + 1) % COMPARISONS;
+    s->drag.grip = GRIP_NONE;
+}
+
+static void move_divider(state *s, int unused, int way)
+{
+    (void)unused;
+    s->divider = clamp(s->divider + way * DIVIDER_STEP, 0, 1);
+}
+
+static const binding setting_keys[] = {
     {"Frames"},
     {"next, previous frame", KEY_RIGHT, KEY_LEFT, step_frames, 1},
     {"ten frames on, back", KEY_PAGE_DOWN, KEY_PAGE_UP, step_frames, 10},
     {"last, first frame", KEY_END, KEY_HOME, step_frames, FV_MAX_FRAMES},
-    {"play; freeze live input", ' ', 0, toggle, FIELD(playing)},
+    {"play; freeze live input", ' ', 0, key_toggle, FIELD(playing)},
 
     {"Settings"},
     {"next, previous panel row", KEY_TAB, SHIFT(KEY_TAB), move_focus},
@@ -218,23 +174,22 @@ static const binding bindings[] = {
     {"dispersion d3", 'E', SHIFT('E'), step_control, CONTROL_D3},
     {"window", 'W', SHIFT('W'), step_control, CONTROL_WINDOW},
     {"output", 'O', SHIFT('O'), step_control, CONTROL_OUTPUT},
-    {"take this frame as background", 'B', 0, ask, REQUEST_BACKGROUND},
-    {"calibrate on this frame", 'C', 0, ask, REQUEST_CALIBRATE},
+    {"take this frame as background", 'B', 0, key_ask, REQUEST_BACKGROUND},
+    {"calibrate on this frame", 'C', 0, key_ask, REQUEST_CALIBRATE},
+    {"undo, redo", CTRL('Z'), CTRL('Y'), travel},
+    {"compare; keep these settings", '\\', '|', compare},
+    {"move the divider", CTRL('.'), CTRL(','), move_divider},
 
     {"Display"},
     {"black level", ']', '[', step_control, CONTROL_BLACK},
     {"white level", '}', '{', step_control, CONTROL_WHITE},
-    {"range from this frame", 'A', 0, ask, REQUEST_AUTO_RANGE},
+    {"range from this frame", 'A', 0, choose_ranges},
     {"colour map", 'M', SHIFT('M'), step_control, CONTROL_COLORMAP},
     {"square or smooth pixels", 'Z', 0, step_control, CONTROL_PIXELS},
 
-    {"Program"},
-    {"save the settings", 'S', 0, ask, REQUEST_SAVE},
-    {"save a screenshot", 'P', 0, ask, REQUEST_SCREENSHOT},
-    {"the latest notices", 'I', 0, show_overlay, OVERLAY_LOG},
-    {"show or hide this help", 'H', 0, show_overlay, OVERLAY_HELP},
-    {"quit", KEY_ESCAPE, 0, toggle, FIELD(quit)},
+    {0}};
 
+static const binding view_keys[] = {
     {"View"},
     {"zoom in, out", '+', '-', zoom},
     {"zoom the depth alone", 'Y', SHIFT('Y'), zoom_depth},
@@ -243,29 +198,34 @@ static const binding bindings[] = {
     {"zoom the spectra", ')', '(', zoom_raw_plots},
     {"pan the spectra", '\'', ';', pan_raw_plots},
     {"fit all", '0', 0, fit},
-    {"true aspect", 'T', 0, toggle, FIELD(true_aspect)},
+    {"true aspect", 'T', 0, key_toggle, FIELD(true_aspect)},
     {"plots: small, large, none", 'G', 0, next_plot_size},
-    {"figure: pictures on white", 'F', 0, toggle, FIELD(figure)},
+    {"figure: pictures on white", 'F', 0, key_toggle, FIELD(figure)},
 
-    {"Measuring"},
-    {"cursor across", SHIFT(KEY_RIGHT), SHIFT(KEY_LEFT), move_cross, ACROSS},
-    {"cursor down, up", SHIFT(KEY_DOWN), SHIFT(KEY_UP), move_cross, DOWN},
-    {"cursor across by ten", '>', '<', move_cross_far, ACROSS},
-    {"cursor down, up by ten", '.', ',', move_cross_far, DOWN},
-    {"ruler", 'R', 0, pick_tool, TOOL_RULER},
-    {"box: mean, deviation, SNR", 'X', 0, pick_tool, TOOL_BOX},
-    {"start, end it at the cursor", KEY_ENTER, 0, use_tool},
-    {"clear the marks", KEY_DELETE, 0, clear_marks},
+    {0}};
 
+static const binding volume_keys[] = {
     {"Volume"},
-    {"volume views", 'V', 0, toggle, FIELD(volume)},
+    {"volume views", 'V', 0, key_toggle, FIELD(volume)},
     {"cursor to the next view", 'U', 0, next_pane},
-    {"mark the depth slab", 'L', 0, pick_tool, TOOL_SLAB},
+    {"mark the depth slab", 'L', 0, marks_pick_tool, TOOL_SLAB},
     {"en face: mean, maximum, maps", 'J', 0, step_control, CONTROL_PROJECTION},
     {"3D: blend or maximum", 'K', 0, step_control, CONTROL_RENDERING},
     {"turn the 3D view", ALT(KEY_RIGHT), ALT(KEY_LEFT), turn, ACROSS},
     {"tilt the 3D view", ALT(KEY_DOWN), ALT(KEY_UP), turn, DOWN},
-};
+    {0}};
+
+/* NULL past the last. */
+static const binding *binding_at(size_t index)
+{
+    static const binding *const tables[] = {setting_keys, desk_keys,   view_keys,
+                                            marks_keys,   volume_keys, figure_keys};
+    for (size_t t = 0; t < FV_COUNT(tables); t++)
+        for (const binding *b = tables[t]; b->help; b++)
+            if (index-- == 0)
+                return b;
+    return NULL;
+}
 
 /* While a number is typed. Gives false for a key that has no part in it, which abandons it. */
 static bool type(state *s, int key)
@@ -290,20 +250,25 @@ static bool type(state *s, int key)
 
 static const binding *find(int key)
 {
-    for (size_t i = 0; key && i < FV_COUNT(bindings); i++)
-        if (bindings[i].key == key || bindings[i].back == key)
-            return &bindings[i];
-    return NULL;
+    const binding *b = NULL;
+    for (size_t i = 0; key && (b = binding_at(i)); i++)
+        if (b->key == key || b->back == key)
+            break;
+    return b;
 }
 
 void keys_apply(state *s, int key, bool repeat)
 {
     if (s->typing && type(s, key))
         return;
+    if (key == KEY_ESCAPE && (repeat || desk_escape(s) || figure_escape(s) || marks_escape(s)))
+        return;
     if (s->overlay == OVERLAY_NOTICE)
         s->overlay = OVERLAY_NONE;
     if (key == '=') /* shares a key with + on many keyboards */
         key = '+';
+    if (key == CTRL(SHIFT('Z')))
+        key = CTRL('Y');
     if (!find(key))
         key &= ~WITH_SHIFT;
     const binding *b = find(key);
@@ -318,9 +283,9 @@ const char *key_purpose(int key)
 
 bool keys_help(size_t index, key_help *out)
 {
-    if (index >= FV_COUNT(bindings))
+    const binding *b = binding_at(index);
+    if (!b)
         return false;
-    const binding *b = &bindings[index];
     char key[32] = "", back[32] = "";
     const bool same_modifiers = (b->key & ~KEY_BITS) == (b->back & ~KEY_BITS);
     if (b->key)

@@ -1,4 +1,4 @@
-/* One table binds the keys and gives their help. */
+/* Tables of bindings give the keys their work and their help. */
 #ifndef FV_VIEW_INPUT_KEYS_H
 #define FV_VIEW_INPUT_KEYS_H
 

@@ -11,9 +11,8 @@ enum {
     PANEL = 244,
     FIELD = 108,
     HISTOGRAM_ROWS = 3,
-    AXIS_LEFT = 60,
-    AXIS_BOTTOM = 38,
-    COLORBAR = 84,
+    SLIM_COLORBAR = 60,
+    SHORTEST_TITLE = 150,
     SHORTEST_COLORBAR = 110,
     SMALLEST_WIDTH = 800,
     SMALLEST_HEIGHT = 600,
@@ -32,7 +31,7 @@ static double unit_of(const state *s)
                                    : fmin(width / ROOMY_WIDTH, height / ROOMY_HEIGHT);
     const double wanted = fmax(s->density, roomy);
     const double fitting = fmin(width / SMALLEST_WIDTH, height / SMALLEST_HEIGHT);
-    return floor(clamp(fmin(wanted, fitting), 0.75, 4) * FONT_POINTS) / FONT_POINTS;
+    return floor(clamp(fmin(wanted, fitting), SMALLEST_UNIT, 4) * FONT_POINTS) / FONT_POINTS;
 }
 
 static int button_width(const layout *l, button b)
@@ -40,14 +39,27 @@ static int button_width(const layout *l, button b)
     return points(l, (double)strlen(button_label(b)) * CHARACTER + 14);
 }
 
+static int toolbar_gap(const layout *l, button after)
+{
+    return points(l, after == BUTTON_FIGURE || after == BUTTON_SLAB || after == BUTTON_ASPECT ? 10
+                                                                                              : 2);
+}
+
+/* Where room is short, all buttons give up the same share of it. Those for files keep right. */
 static void place_toolbar(layout *l)
 {
     rect row = rect_inset(l->toolbar, points(l, GAP), points(l, 6));
+    int spare = row.width;
+    for (button b = BUTTON_VOLUME; b <= BUTTON_HELP; b++)
+        spare -= button_width(l, b) + toolbar_gap(l, b);
+    const int less = smaller(parts_in(larger(-spare, 0), BUTTON_HELP + 1), points(l, 10));
+    spare += less * (BUTTON_HELP + 1) + toolbar_gap(l, BUTTON_HELP);
     for (button b = BUTTON_VOLUME; b <= BUTTON_HELP; b++) {
-        const int width = button_width(l, b);
+        const int width = button_width(l, b) - less;
+        cut_left(&row, b == BUTTON_OPEN ? spare : 0);
         if (row.width >= width)
-            l->buttons[b] = b == BUTTON_HELP ? cut_right(&row, width) : cut_left(&row, width);
-        cut_left(&row, points(l, b == BUTTON_FIGURE || b == BUTTON_SLAB ? 12 : 2));
+            l->buttons[b] = cut_left(&row, width);
+        cut_left(&row, toolbar_gap(l, b));
     }
 }
 
@@ -93,6 +105,11 @@ static void place_sections(layout *l, const state *s, column *in, int space)
     rect title = take_rows(in, 1);
     l->buttons[BUTTON_AUTO_RANGE] =
         rect_inset(cut_right(&title, button_width(l, BUTTON_AUTO_RANGE)), 0, points(l, 2));
+    if (figure_shows_map(s)) {
+        cut_right(&title, points(l, 4));
+        l->buttons[BUTTON_UNDERLAY] =
+            rect_inset(cut_right(&title, button_width(l, BUTTON_UNDERLAY)), 0, points(l, 2));
+    }
     l->headings[HEADING_DISPLAY] = title;
     if (!s->folded[HEADING_DISPLAY])
         l->histogram = rect_inset(take_rows(in, HISTOGRAM_ROWS), 0, points(l, 3));
@@ -106,12 +123,13 @@ static void place_sections(layout *l, const state *s, column *in, int space)
     }
     l->headings[HEADING_STAGES] = take_rows(in, 1);
     place_rows(l, s, in, CONTROL_STAGES, SETTING_COUNT - 1);
+    place_rows(l, s, in, CONTROL_ENFACE_BLACK, CONTROL_ENFACE_WHITE);
 }
 
 /* With the stages folded, all fits. */
 static void place_panel(layout *l, const state *s)
 {
-    enum { ROWS = CONTROL_COUNT - MOST_STAGE_ROWS + HEADING_COUNT + HISTOGRAM_ROWS + 2 };
+    enum { ROWS = CONTROL_OPACITY + 1 - MOST_STAGE_ROWS + HEADING_COUNT + HISTOGRAM_ROWS + 2 };
     rect rest = rect_inset(l->panel, points(l, 10), points(l, 4));
     const int height = (int)fmin(points(l, 27), rest.height / (ROWS + 0.3));
     const int space = (int)fmin(points(l, 10), (rest.height - ROWS * height) / 4.0);
@@ -144,49 +162,80 @@ static rect with_true_aspect(rect room, const state *s, pane p)
                        (int)lround(clamp(room.width / ratio, 1, MAX_WINDOW_SIZE)));
 }
 
-static void place_pane(layout *l, const state *s, pane p, rect cell)
+/* In true aspect the colour bar keeps beside the picture, and about as tall. */
+static void place_beside(layout *l, const state *s, int view, rect picture, rect room)
 {
-    cut_top(&cell, points(l, s->volume ? TEXT_ROW + 2 : GAP));
-    cut_left(&cell, points(l, AXIS_LEFT));
-    cut_bottom(&cell, points(l, AXIS_BOTTOM));
-    l->rooms[p] = cell;
-    const rect r = l->images[p] = s->true_aspect ? with_true_aspect(cell, s, p) : cell;
+    const int end = room.x + room.width, title = s->volume ? points(l, SHORTEST_TITLE) : 0;
+    const int right = (int)clamp(picture.x + larger(picture.width, title), 0, end);
+    const int left = larger(smaller(picture.x, right - title), room.x);
+    const int width = points(l, l->slim_colorbars ? 8 : 10);
+    l->colorbars[view] =
+        rect_centre((rect){right + width + points(l, 2), room.y, width, room.height}, width,
+                    larger(picture.height, points(l, SHORTEST_COLORBAR)));
+    if (s->volume)
+        l->titles[view] = (rect){left, picture.y - points(l, 20), right - left, points(l, 18)};
+}
+
+static void place_image(layout *l, pane p, rect r)
+{
     const int left = points(l, AXIS_LEFT);
+    l->images[p] = r;
     l->scales[p][ACROSS] = (rect){r.x, r.y + r.height, r.width, points(l, AXIS_BOTTOM)};
     l->scales[p][DOWN] = (rect){r.x - left, r.y, left, r.height};
 }
 
-/* In true aspect it keeps beside the picture, and about as tall. */
-static void fit_colorbar(layout *l)
+static void place_view(layout *l, const state *s, int view, rect cell)
 {
-    const rect image = l->images[PANE_BSCAN], room = l->rooms[PANE_BSCAN];
-    l->colorbar.x -= room.x + room.width - image.x - image.width;
-    l->colorbar = rect_centre(l->colorbar, l->colorbar.width,
-                              (int)fmax(image.height, points(l, SHORTEST_COLORBAR)));
+    cut_top(&cell, points(l, s->volume ? TEXT_ROW + 2 : GAP));
+    cut_right(&cell, points(l, l->slim_colorbars ? SLIM_COLORBAR : COLORBAR));
+    if (view == VIEW_3D) {
+        l->block_room = cell;
+        cut_left(&cell, points(l, SOLID_BARS));
+        l->block = cell;
+        cut_bottom(&l->block, points(l, SOLID_BARS));
+    } else {
+        cut_left(&cell, points(l, AXIS_LEFT));
+    }
+    cut_bottom(&cell, points(l, AXIS_BOTTOM));
+    if (view != VIEW_3D) {
+        l->rooms[view] = cell;
+        place_image(l, view, s->true_aspect ? with_true_aspect(cell, s, view) : cell);
+    }
+    place_beside(l, s, view, view == VIEW_3D ? cell : l->images[view], cell);
+}
+
+static void place_twins(layout *l, const state *s)
+{
+    const rect both = l->rooms[PANE_BSCAN];
+    const int gap = points(l, 3 * GAP); /* for the numbers at the ends of their axes */
+    rect rest = both;
+    const rect room = l->rooms[PANE_BSCAN] = cut_right(&rest, (both.width - gap) / 2);
+    rect r = s->true_aspect ? with_true_aspect(room, s, PANE_BSCAN) : room;
+    r.x = room.x;
+    place_image(l, PANE_BSCAN, r);
+    place_beside(l, s, PANE_BSCAN, r, room);
+    l->twin = r;
+    l->twin.x -= r.width + gap;
+    l->scales[PANE_BSCAN][DOWN].x -= r.width + gap;
 }
 
 static void place_pictures(layout *l, const state *s, rect room)
 {
-    rect bar = cut_right(&room, points(l, COLORBAR));
-    cut_left(&bar, points(l, GAP + 4));
-    cut_top(&bar, points(l, s->volume ? TEXT_ROW + 2 : GAP));
-    cut_bottom(&bar, points(l, AXIS_BOTTOM));
-    l->colorbar = cut_left(&bar, points(l, 10));
     if (!s->volume) {
-        place_pane(l, s, PANE_BSCAN, room);
-        fit_colorbar(l);
+        place_view(l, s, PANE_BSCAN, room);
+        if (s->compare == COMPARE_SIDES)
+            place_twins(l, s);
         return;
     }
+    l->slim_colorbars = !s->figure || room.width < points(l, SMALLEST_WIDTH);
     rect upper = cut_top(&room, room.height * 47 / 100);
-    const int half = (room.width - points(l, GAP)) / 2;
-    place_pane(l, s, PANE_BSCAN, cut_left(&upper, half));
-    cut_left(&upper, points(l, GAP));
-    place_pane(l, s, PANE_SECTION, upper);
-    place_pane(l, s, PANE_ENFACE, cut_left(&room, half));
-    cut_top(&room, points(l, TEXT_ROW + 2));
-    cut_left(&room, points(l, 2 * GAP));
-    cut_bottom(&room, points(l, GAP));
-    l->block = room;
+    const int half = room.width / 2;
+    place_view(l, s, PANE_BSCAN, cut_left(&upper, half));
+    place_view(l, s, PANE_SECTION, upper);
+    place_view(l, s, PANE_ENFACE, cut_left(&room, half));
+    place_view(l, s, VIEW_3D, room);
+    if (!rect_empty(l->panel) && s->figures.turn == TURN_NONE)
+        l->buttons[BUTTON_TURN] = cut_right(&l->titles[VIEW_3D], button_width(l, BUTTON_TURN));
 }
 
 static void place_plot(layout *l, int which, rect card)
@@ -274,11 +323,30 @@ static void place_figure(layout *l, const state *s, rect *room)
     rect corner = *room;
     corner = cut_bottom(&corner, points(l, TEXT_ROW));
     if (!s->for_file)
-        l->buttons[BUTTON_FIGURE] = cut_left(&corner, points(l, AXIS_LEFT - 2 * GAP));
+        l->buttons[BUTTON_FIGURE] = cut_right(&corner, points(l, SLIM_COLORBAR - 2 * GAP));
+}
+
+static layout layout_of_sheet(const state *s)
+{
+    const sheet *alone = &s->figures.sheet;
+    const rect r = alone->picture;
+    layout l = {.unit = alone->unit};
+    if (alone->view == VIEW_3D) {
+        l.block = r;
+        l.block_room = (rect){0, 0, r.x + r.width, s->height};
+    } else {
+        place_image(&l, alone->view, r);
+    }
+    if (r.x > 0)
+        l.colorbars[alone->view] = (rect){r.x + r.width + points(&l, 12), r.y, points(&l, 10),
+                                          larger(r.height, points(&l, SHEET_COLORBAR))};
+    return l;
 }
 
 layout layout_of(const state *s)
 {
+    if (s->figures.sheet.in_use)
+        return layout_of_sheet(s);
     layout l = {.unit = unit_of(s)};
     rect room = {0, 0, s->width, s->height};
     if (room.width < points(&l, 400) || room.height < points(&l, 300)) {

@@ -3,10 +3,15 @@
 #ifndef FV_VIEW_INPUT_LAYOUT_H
 #define FV_VIEW_INPUT_LAYOUT_H
 
+#include "view/input/buttons.h"
 #include "view/input/controls.h"
 #include "view/rect.h"
 
 #define FONT_POINTS 12
+#define SMALLEST_UNIT 0.75
+
+/* The room around a view, in points. */
+enum { AXIS_LEFT = 60, AXIS_BOTTOM = 38, COLORBAR = 84, SOLID_BARS = 23, SHEET_COLORBAR = 64 };
 
 enum { PLOT_SPECTRUM, PLOT_FRINGE, PLOT_ASCAN, PLOT_COUNT };
 
@@ -16,8 +21,12 @@ typedef struct layout {
     rect rooms[PANE_COUNT];     /* what a picture may fill; a title and axes lie around it */
     rect images[PANE_COUNT];    /* what it does fill, which is less in true aspect */
     rect scales[PANE_COUNT][2]; /* its axes, across and down */
+    rect twin;                  /* the B-scan of the other settings, at its left */
     rect block;                 /* the 3D view */
-    rect colorbar;
+    rect block_room;            /* the same with its scale bars */
+    rect titles[VIEW_COUNT];
+    rect colorbars[VIEW_COUNT];
+    bool slim_colorbars;    /* with the unit on top, and no title */
     rect plots[PLOT_COUNT]; /* the cards, which hold the next three */
     rect plot_titles[PLOT_COUNT], plot_notes[PLOT_COUNT], curves[PLOT_COUNT];
     bool large_plots; /* with room for the titles of their axes */

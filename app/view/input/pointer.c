@@ -1,7 +1,7 @@
 #include "view/input/pointer.h"
 
 #include "view/input/keys.h"
-#include "view/input/layout.h"
+#include "view/input/marks_reach.h"
 #include "view/input/zoom.h"
 
 #include <string.h>
@@ -11,6 +11,8 @@
 
 /* In points. */
 enum { REACH = 5, STILL = 3, POINTS_PER_STEP = 3, SLAB_HANDLE = 12 };
+
+enum { WHEEL_ON_PANEL = CONTROL_COUNT, WHEEL_ON_SLIDER }; /* beside the rows */
 
 static bool over(const state *s, rect r)
 {
@@ -83,6 +85,12 @@ static double position_in_plot(const state *s, const layout *l, int plot, double
                    span_fraction(rect_span(l->curves[plot], ACROSS), x));
 }
 
+/* It always shows all of its ruler. */
+static bool is_profile(const state *s, int plot)
+{
+    return plot == PLOT_FRINGE && marks_profiled(s) != NO_MARK;
+}
+
 static void pan_plot(state *s, const layout *l, double last_x)
 {
     const int plot = s->drag.plot;
@@ -91,6 +99,14 @@ static void pan_plot(state *s, const layout *l, double last_x)
         pan_axis(s, AXIS_DEPTH, by);
     else
         pan_spectra(s, by);
+}
+
+static void draw_if_moved(state *s, spot where)
+{
+    if (memcmp(where.at, s->drag.spot.at, sizeof where.at) == 0)
+        return;
+    state_begin_tool(s, s->drag.spot);
+    state_move_tool(s, where);
 }
 
 static void carry(state *s, const layout *l, double last_x, double last_y)
@@ -108,8 +124,10 @@ static void carry(state *s, const layout *l, double last_x, double last_y)
     case GRIP_PLOT:
         pan_plot(s, l, last_x);
         break;
-    case GRIP_RULER:
-    case GRIP_BOX:
+    case GRIP_PICK:
+        draw_if_moved(s, spot_in(s, l, d->pane));
+        break;
+    case GRIP_MARK:
     case GRIP_SLAB_EDGE:
         state_move_tool(s, spot_in(s, l, d->pane));
         break;
@@ -163,6 +181,16 @@ static void grip_slab(state *s, const layout *l, pane p)
     }
 }
 
+static void grip_mark(state *s, mark_hold held)
+{
+    if (held.number == NO_MARK)
+        return;
+    marks_pick(s, held.number);
+    s->drag.grip = GRIP_MARK;
+    s->drag.hold = held;
+    s->drag.mark = marks_pixels(s, held.number);
+}
+
 static void press_pane(state *s, const layout *l, pane p, bool secondary)
 {
     s->drag.pane = p;
@@ -171,9 +199,20 @@ static void press_pane(state *s, const layout *l, pane p, bool secondary)
         s->drag.moved = true;
         return;
     }
-    state_begin_tool(s, spot_in(s, l, p));
+    const mark_hold on_line = marks_reach(s, l, false), anywhere = marks_reach(s, l, true);
+    s->drag.spot = spot_in(s, l, p);
+    s->drag.hold = anywhere;
+    marks_pick(s, NO_MARK);
+    if (marks_drawing(s) && anywhere.number != NO_MARK)
+        s->drag.grip = GRIP_PICK;
+    else
+        state_begin_tool(s, s->drag.spot);
+    if (s->drag.grip == GRIP_NONE)
+        grip_mark(s, on_line);
     if (s->drag.grip == GRIP_NONE && s->volume && p != PANE_ENFACE && !s->extent.slab_follows)
         grip_slab(s, l, p);
+    if (s->drag.grip == GRIP_NONE)
+        grip_mark(s, anywhere);
     if (s->drag.grip == GRIP_NONE)
         s->drag.grip = zoomed_in(s, pane_axis(p, ACROSS)) || zoomed_in(s, pane_axis(p, DOWN))
                            ? GRIP_PAN
@@ -220,7 +259,7 @@ static void press(state *s, const layout *l, bool secondary)
         keys_apply(s, 'Q', false);
     else if (h < HEADING_COUNT)
         s->folded[h] = !s->folded[h];
-    else if (s->drag.plot < PLOT_COUNT)
+    else if (s->drag.plot < PLOT_COUNT && !is_profile(s, s->drag.plot))
         s->drag.grip = GRIP_PLOT;
     else if (over(s, l->histogram))
         press_histogram(s, l);
@@ -237,6 +276,10 @@ static void release(state *s, const layout *l)
 {
     const drag d = s->drag;
     s->drag.grip = GRIP_NONE;
+    if (d.grip == GRIP_PICK) {
+        marks_pick(s, d.hold.number);
+        s->tool = TOOL_CURSOR;
+    }
     if (d.grip == GRIP_PAN && !d.moved)
         place_cross(s, spot_in(s, l, d.pane));
     if (d.grip == GRIP_FIELD && !d.moved)
@@ -261,27 +304,44 @@ static void zoom_scale(state *s, const layout *l, double factor)
                 zoom_axis(s, pane_axis(p, side), factor, position(s, l, p, side));
 }
 
+/* A touchpad sends parts of a notch. They add up while they go one way over one thing. */
+static int whole_steps(state *s, int target, double notches, int steps_per_notch)
+{
+    marks *m = &s->marks;
+    if (target != m->wheel_target || notches * m->wheel_rest < 0)
+        m->wheel_rest = 0;
+    m->wheel_target = target;
+    m->wheel_rest += clamp(notches, -1, 1) * steps_per_notch;
+    const int steps = (int)(m->wheel_rest * (1 + 1e-6)); /* ten tenths fall short of one */
+    m->wheel_rest -= steps;
+    return steps;
+}
+
 static void turn_wheel(state *s, const layout *l, double notches)
 {
     const int p = find(s, l->images, PANE_COUNT), c = find(s, l->rows, CONTROL_COUNT);
-    const int plot = find(s, l->curves, PLOT_COUNT), way = (notches > 0) - (notches < 0);
+    const int plot = find(s, l->curves, PLOT_COUNT);
     const double factor = pow(ZOOM_PER_NOTCH, clamp(notches, -100, 100));
     if (p < PANE_COUNT) {
         zoom_pane(s, p, factor, (double[]){position(s, l, p, ACROSS), position(s, l, p, DOWN)});
     } else if (plot < PLOT_COUNT) {
-        zoom_plot(s, l, plot, factor);
+        if (!is_profile(s, plot))
+            zoom_plot(s, l, plot, factor);
     } else if (l->most_scrolled && over(s, l->panel) &&
                (c == CONTROL_COUNT || !over(s, l->fields[c]))) {
+        const int rows = whole_steps(s, WHEEL_ON_PANEL, notches, 2);
         s->scrolled =
-            (int)clamp(smaller(s->scrolled, l->most_scrolled) - 2 * way, 0, l->most_scrolled);
+            (int)clamp(smaller(s->scrolled, l->most_scrolled) - rows, 0, l->most_scrolled);
     } else if (c < CONTROL_COUNT) {
         s->typing = false;
         s->focus = c;
-        control_step(s, c, way);
+        const int steps = whole_steps(s, c, notches, 1);
+        if (steps)
+            control_step(s, c, steps);
     } else if (over(s, l->block)) {
         s->camera.magnification = clamp(s->camera.magnification * factor, 0.5, 8);
     } else if (over(s, l->slider)) {
-        state_show_frame(s, s->cross[AXIS_FRAME] - way);
+        state_show_frame(s, s->cross[AXIS_FRAME] - whole_steps(s, WHEEL_ON_SLIDER, notches, 1));
     } else {
         zoom_scale(s, l, factor);
     }

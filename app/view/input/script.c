@@ -113,11 +113,18 @@ static fv_status parse_step(const char *word, step *out, fv_error *e)
 
 static fv_status parse_word(char *word, step *out, fv_error *e)
 {
-    const char drop[] = "drop:";
-    if (strncmp(word, drop, strlen(drop)) == 0) {
-        *out = (step){STEP_DROP, 1, .path = word + strlen(drop)};
-        return *out->path ? FV_OK : fv_fail(e, FV_ERR_ARG, "expected drop:FILE");
-    }
+    static const struct {
+        const char *start;
+        step_kind kind;
+    } files[] = {{"drop:", STEP_DROP},
+                 {"open:", STEP_OPEN},
+                 {"export:", STEP_EXPORT},
+                 {"start-export:", STEP_START_EXPORT}};
+    for (size_t i = 0; i < FV_COUNT(files); i++)
+        if (strncmp(word, files[i].start, strlen(files[i].start)) == 0) {
+            *out = (step){files[i].kind, 1, .path = word + strlen(files[i].start)};
+            return *out->path ? FV_OK : fv_fail(e, FV_ERR_ARG, "expected %sFILE", files[i].start);
+        }
     char *star = *word ? strchr(word + 1, '*') : NULL;
     long times = 1;
     if (star && star[1]) {

@@ -10,13 +10,16 @@
 
 typedef enum step_kind {
     STEP_EVENT,
-    STEP_POINT,    /* moves the pointer to pixel (event.x, event.y) of the images, in `pane` */
-    STEP_CLICK,    /* a press and a release */
-    STEP_DROP,     /* `path` */
-    STEP_SETTLE,   /* until nothing is left to compute */
-    STEP_WAIT,     /* for event.x seconds */
-    STEP_RECEIVED, /* until live input has brought event.x frames */
-    STEP_MARK      /* notes the state in the report */
+    STEP_POINT,        /* moves the pointer to pixel (event.x, event.y) of the images, in `pane` */
+    STEP_CLICK,        /* a press and a release */
+    STEP_DROP,         /* `path` */
+    STEP_OPEN,         /* the same, but a failure ends the run */
+    STEP_EXPORT,       /* to `path`; it waits, and a failure ends the run */
+    STEP_START_EXPORT, /* to `path`, as the dialog does */
+    STEP_SETTLE,       /* until nothing is left to compute */
+    STEP_WAIT,         /* for event.x seconds */
+    STEP_RECEIVED,     /* until live input has brought event.x frames */
+    STEP_MARK          /* notes the state in the report */
 } step_kind;
 
 typedef struct step {

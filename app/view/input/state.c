@@ -1,6 +1,7 @@
 #include "view/input/state.h"
 
 #include "view/input/controls.h"
+#include "view/input/divider.h"
 #include "view/input/keys.h"
 #include "view/input/pointer.h"
 
@@ -26,10 +27,14 @@ state state_default(void)
         .zoom = {{0, 1}, {0, 1}, {0, 1}},
         .spectra_zoom = {0, 1},
         .camera = {.turn = -28, .tilt = 27, .magnification = 1},
-        .value = {[CONTROL_WHITE] = 1, [CONTROL_SLAB_END] = 1, [CONTROL_OPACITY] = 0.5},
+        .value = {[CONTROL_WHITE] = 1,
+                  [CONTROL_SLAB_END] = 1,
+                  [CONTROL_OPACITY] = 0.5,
+                  [CONTROL_ENFACE_WHITE] = 1},
         .levels = {0, 1},
         .folded = {[HEADING_STAGES] = true},
         .focus = CONTROL_D2,
+        .divider = 0.5,
         .x = -1,
         .y = -1,
     };
@@ -45,6 +50,11 @@ static void resize(state *s, const event *happened)
 
 void state_apply(state *s, const event *happened)
 {
+    if (happened->kind != EVENT_MOVE && happened->kind != EVENT_EXPOSE)
+        s->repeating = happened->kind == EVENT_KEY && happened->repeat;
+    s->presses += happened->kind == EVENT_KEY && !happened->repeat;
+    if (desk_take(s, happened) || divider_take(s, happened))
+        return;
     switch (happened->kind) {
     case EVENT_KEY:
         keys_apply(s, happened->key, happened->repeat);
@@ -76,7 +86,8 @@ void state_start_over(state *s, bool live)
     memcpy(s->zoom, fresh.zoom, sizeof s->zoom);
     s->value[CONTROL_SLAB_TOP] = fresh.value[CONTROL_SLAB_TOP];
     s->value[CONTROL_SLAB_END] = fresh.value[CONTROL_SLAB_END];
-    s->cross_placed = s->ruler.placed = s->box.placed = s->typing = false;
+    s->cross_placed = s->typing = false;
+    marks_start_over(s);
     s->drag = fresh.drag;
     s->overlay = OVERLAY_NONE;
     s->live = s->playing = live;
@@ -95,13 +106,10 @@ void state_set_extent(state *s, const extent *fresh)
             continue;
         s->cross[a] = pixel_at((double)s->cross[a] * size / old.size[a], size);
         s->zoom[a] = state_whole(s, a);
-        if (a != AXIS_FRAME || s->ruler.from.pane != PANE_BSCAN)
-            s->ruler.placed = false;
-        if (a != AXIS_FRAME)
-            s->box.placed = false;
         if (s->drag.grip != GRIP_FIELD)
             s->drag.grip = GRIP_NONE;
     }
+    marks_follow_extent(s, &old);
     const double deeper = (double)fresh->size[AXIS_DEPTH] / old.size[AXIS_DEPTH];
     if (fresh->slab_follows != old.slab_follows) {
         s->value[CONTROL_SLAB_TOP] = 0;
@@ -160,6 +168,11 @@ span state_range(const state *s)
     return (span){s->value[CONTROL_BLACK], s->value[CONTROL_WHITE]};
 }
 
+span state_enface_range(const state *s)
+{
+    return (span){s->value[CONTROL_ENFACE_BLACK], s->value[CONTROL_ENFACE_WHITE]};
+}
+
 span state_slab(const state *s)
 {
     return (span){s->value[CONTROL_SLAB_TOP], s->value[CONTROL_SLAB_END]};
@@ -189,34 +202,4 @@ void state_turn(state *s, double turn, double tilt)
 {
     s->camera.turn = remainder(s->camera.turn + turn, 360);
     s->camera.tilt = clamp(s->camera.tilt + tilt, -90, 90);
-}
-
-void state_begin_tool(state *s, spot where)
-{
-    const measure fresh = {true, where, where};
-    s->drag.pane = where.pane;
-    s->drag.value = where.at[AXIS_DEPTH] - s->slab_origin;
-    if (s->tool == TOOL_RULER) {
-        s->drag.grip = GRIP_RULER;
-        s->ruler = fresh;
-    } else if (s->tool == TOOL_BOX && where.pane == PANE_BSCAN) {
-        s->drag.grip = GRIP_BOX;
-        s->box = fresh;
-    } else if (s->tool == TOOL_SLAB && where.pane != PANE_ENFACE && !isnan(s->slab_origin)) {
-        s->drag.grip = GRIP_SLAB_EDGE;
-        state_move_tool(s, where);
-    }
-}
-
-void state_move_tool(state *s, spot where)
-{
-    if (s->drag.grip == GRIP_RULER) {
-        s->ruler.to = where;
-    } else if (s->drag.grip == GRIP_BOX) {
-        s->box.to = where;
-    } else if (s->drag.grip == GRIP_SLAB_EDGE) { /* drag.value is the row of the other edge */
-        const double row = where.at[AXIS_DEPTH] - s->slab_origin;
-        s->value[CONTROL_SLAB_TOP] = fmin(s->drag.value, row);
-        s->value[CONTROL_SLAB_END] = fmax(s->drag.value, row) + 1;
-    }
 }

@@ -3,8 +3,11 @@
 #ifndef FV_VIEW_INPUT_STATE_H
 #define FV_VIEW_INPUT_STATE_H
 
-#include "math/axis.h"
-#include "view/input/event.h"
+#include "view/input/desk.h"
+#include "view/input/figure.h"
+#include "view/input/marks.h"
+
+#include <stdint.h>
 
 #define MOST_STAGE_ROWS 40
 #define CONTROL_UNSET (-INFINITY) /* of an option with no default */
@@ -31,6 +34,8 @@ typedef enum control {
     CONTROL_SLAB_END, /* excluded */
     CONTROL_RENDERING,
     CONTROL_OPACITY,
+    CONTROL_ENFACE_BLACK, /* with the next, after the stages' rows */
+    CONTROL_ENFACE_WHITE,
     CONTROL_COUNT,
     SETTING_COUNT = CONTROL_COLORMAP
 } control;
@@ -56,78 +61,26 @@ enum { PIXELS_SQUARE, PIXELS_SMOOTH };
 enum { PROJECTION_MEAN, PROJECTION_MAXIMUM, PROJECTION_SURFACE, PROJECTION_THICKNESS };
 enum { RENDERING_BLEND, RENDERING_MAXIMUM };
 
-/* The flat views. Each shows two axes, and cuts or projects the third. */
-typedef enum pane { PANE_BSCAN, PANE_SECTION, PANE_ENFACE, PANE_COUNT } pane;
-enum { ACROSS, DOWN, THROUGH };
-axis pane_axis(pane p, int side);
-
-typedef enum tool { TOOL_CURSOR, TOOL_RULER, TOOL_BOX, TOOL_SLAB } tool;
-
 typedef enum plot_size { PLOTS_SMALL, PLOTS_LARGE, PLOTS_OFF, PLOT_SIZES } plot_size;
 
-/* What a drag moves. */
-typedef enum grip {
-    GRIP_NONE,
-    GRIP_CROSS,
-    GRIP_PAN,
-    GRIP_PLOT,
-    GRIP_RULER,
-    GRIP_BOX,
-    GRIP_SLAB_EDGE,
-    GRIP_SLAB,
-    GRIP_TURN,
-    GRIP_FRAME,
-    GRIP_HANDLE,
-    GRIP_FIELD
-} grip;
+/* Of the settings in force with some that were kept. */
+typedef enum comparison { COMPARE_OFF, COMPARE_DIVIDER, COMPARE_SIDES, COMPARISONS } comparison;
 
 typedef enum request {
     REQUEST_AUTO_RANGE = 1 << 0,
     REQUEST_BACKGROUND = 1 << 1,
     REQUEST_CALIBRATE = 1 << 2,
     REQUEST_SAVE = 1 << 3,
-    REQUEST_SCREENSHOT = 1 << 4
+    REQUEST_SCREENSHOT = 1 << 4,
+    REQUEST_KEEP = 1 << 5 /* the settings in force, for the comparison */
 } request;
-
-typedef enum overlay { OVERLAY_NONE, OVERLAY_HELP, OVERLAY_LOG, OVERLAY_NOTICE } overlay;
-
-/* Pixels of the images along each axis, and their spacing, which is 0 where it is not known. */
-typedef struct extent {
-    int size[AXIS_COUNT];
-    double step_um[AXIS_COUNT];
-    int samples;         /* of the spectra that they are made from */
-    int volume_frames;   /* if the frames are a series of volumes; else 0 */
-    double line_step_ms; /* if the lines are moments and not places; else 0 */
-    int surfaces, slab_surface;
-    bool slab_follows; /* that surface, so its ends are counted from there */
-} extent;
-
-/* One pixel of the images, seen in a pane. */
-typedef struct spot {
-    pane pane;
-    int at[AXIS_COUNT];
-} spot;
-
-typedef struct measure {
-    bool placed;
-    spot from, to;
-} measure;
 
 typedef struct camera {
     double turn, tilt; /* in degrees; at a tilt of 90 it looks along the beam */
     double magnification;
 } camera;
 
-typedef struct drag {
-    grip grip;
-    bool by_key, moved;
-    pane pane;
-    int plot;
-    control control;
-    double x, y, value; /* at its start */
-} drag;
-
-typedef struct state {
+struct state {
     int width, height;
     double density; /* pixels to a point */
     extent extent;
@@ -139,7 +92,9 @@ typedef struct state {
     span zoom[AXIS_COUNT]; /* what is in sight, in every pane that shows the axis */
     span spectra_zoom;     /* the same for the samples of the raw plots */
     camera camera;
-    measure ruler, box;
+    marks marks;
+    desk_state desk;
+    figure_state figures;
     double slab_origin; /* the row that the slab is counted from, at the cursor; or NaN */
 
     double value[CONTROL_COUNT];    /* a number, or the index of a word */
@@ -157,10 +112,16 @@ typedef struct state {
     tool tool;
     overlay overlay;
     plot_size plots;
+    comparison compare;
+    double divider; /* its place across the picture, from 0 to 1 */
+    bool divider_held;
     bool playing, volume, figure, true_aspect, quit;
     bool for_file; /* it is drawn for a screenshot, where a figure has no button and no notice */
     unsigned requests;
-} state;
+    int travel;      /* steps to redo, or if negative to undo */
+    int64_t presses; /* of keys */
+    bool repeating;  /* the last of them is held */
+};
 
 state state_default(void);
 void state_apply(state *s, const event *happened);
@@ -186,6 +147,7 @@ bool state_take_request(state *s, request wanted);
 /* Sets the range, and a histogram's axis that leaves room around it. */
 void state_set_range(state *s, span range);
 span state_range(const state *s);
+span state_enface_range(const state *s);
 span state_slab(const state *s);
 pane state_keyed_pane(const state *s);
 
@@ -196,9 +158,5 @@ spot state_cursor(const state *s);
 
 void state_show_frame(state *s, double frame);
 void state_turn(state *s, double turn, double tilt);
-
-/* Starts the drag of the tool in use, and moves its end. */
-void state_begin_tool(state *s, spot where);
-void state_move_tool(state *s, spot where);
 
 #endif

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LONGEST_PAUSE_S                                                                            \
+    0.05 /* between two of its steps, so that it ends however busy the window is */
+
 struct calibration {
     const document *document; /* the thread reads only what never changes */
     void *raw;                /* NULL for ALL_FRAMES */
@@ -15,7 +18,7 @@ struct calibration {
     fv_error problem;
     fv_thread *thread;
     atomic_int percent;
-    atomic_bool finished, cancelled;
+    atomic_bool finished, cancelled, gives_way;
 };
 
 static bool advance(void *user, int64_t done, int64_t total)
@@ -24,6 +27,9 @@ static bool advance(void *user, int64_t done, int64_t total)
     const int percent = total > 0 ? (int)(10 * done / total) * 10 : 0;
     if (atomic_exchange(&c->percent, percent) != percent)
         mailbox_ring(c->document->mailbox);
+    const double end = fv_seconds() + LONGEST_PAUSE_S;
+    while (c->gives_way && !c->cancelled && fv_seconds() < end)
+        fv_sleep(LONGEST_PAUSE_S / 25);
     return !c->cancelled;
 }
 
@@ -83,6 +89,11 @@ void calibration_destroy(calibration *c)
     free(c);
 }
 
+void calibration_give_way(calibration *c, bool gives_way)
+{
+    c->gives_way = gives_way;
+}
+
 int calibration_percent(const calibration *c)
 {
     return c->percent;
@@ -91,6 +102,16 @@ int calibration_percent(const calibration *c)
 bool calibration_finished(const calibration *c)
 {
     return c->finished;
+}
+
+bool calibration_is_whole(const calibration *c)
+{
+    return !c->raw;
+}
+
+const fv_calibration *calibration_report(const calibration *c)
+{
+    return c->status == FV_OK ? &c->report : NULL;
 }
 
 fv_status calibration_apply(calibration *c, document *d, fv_calibration *report, fv_error *e)

@@ -14,10 +14,15 @@ typedef struct calibration calibration;
 fv_status calibration_start(document *d, int frame, calibration **out, fv_error *e);
 void calibration_destroy(calibration *c); /* cancels it */
 
+/* While it gives way, it leaves the processor and the GPU to others nearly all the time. */
+void calibration_give_way(calibration *c, bool gives_way);
+
 int calibration_percent(const calibration *c);
 bool calibration_finished(const calibration *c);
+bool calibration_is_whole(const calibration *c); /* of ALL_FRAMES */
 
-/* Once it has finished, puts the result in force. */
+/* These are for one that has finished. */
+const fv_calibration *calibration_report(const calibration *c); /* NULL if it failed */
 fv_status calibration_apply(calibration *c, document *d, fv_calibration *report, fv_error *e);
 
 #endif

@@ -10,16 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Makes room for the frames of one image of the reconstructor. */
-static fv_status fit_frames(document *d, fv_error *e)
+fv_status document_fit_cache(document *d, fv_error *e)
 {
     const fv_info *info = fv_recording_info(d->recording);
-    const int group = fv_recon_image_info(d->recon)->frames_per_image;
-    if (group > info->frames)
+    const int own = fv_recon_image_info(d->recon)->frames_per_image;
+    if (own > info->frames)
         return fv_fail(e, FV_ERR_DATA,
                        "%s: one picture needs %d frames, but there are only %" PRId64
                        "; lower --average or --repeats",
-                       info->name, group, info->frames);
+                       info->name, own, info->frames);
+    int group = own;
+    while (d->other_group && group % d->other_group)
+        group += own;
     if (d->live || (d->cache && fv_cache_suits(d->cache, group)))
         return FV_OK;
     const fv_cache_params params = {d->recording, d->device,    d->cache_bytes,
@@ -34,11 +36,10 @@ static fv_status fit_frames(document *d, fv_error *e)
 /* Takes over `settings`. */
 static fv_status enforce(document *d, fv_settings *settings, fv_error *e)
 {
-    fv_settings_unset(settings, "enface"); /* the viewer makes its own, beside the frames */
     fv_status status = d->recon ? fv_recon_update(d->recon, settings, e)
                                 : fv_recon_create_on(d->device, &d->shape, settings, &d->recon, e);
     if (status == FV_OK) {
-        status = fit_frames(d, e);
+        status = document_fit_cache(d, e);
         if (status != FV_OK && d->settings)
             FV_TRY(fv_recon_update(d->recon, d->settings, e));
     }
@@ -49,6 +50,18 @@ static fv_status enforce(document *d, fv_settings *settings, fv_error *e)
     d->image = *fv_recon_image_info(d->recon);
     d->version++;
     return FV_OK;
+}
+
+/* The viewer's state takes these over, and it makes its own en face maps. */
+static void drop_display(fv_settings *s)
+{
+    const fv_option *o;
+    for (size_t i = 0; (o = fv_option_at(i)); i++)
+        if (o->group == FV_GROUP_VIEWS)
+            fv_settings_unset(s, o->key);
+    static const char *const keys[] = {"enface", "slab", "colormap", "true-aspect"};
+    for (size_t i = 0; i < FV_COUNT(keys); i++)
+        fv_settings_unset(s, keys[i]);
 }
 
 /* Puts `given` in force, and makes it what the panel starts from. It may change them. */
@@ -64,6 +77,7 @@ static fv_status start_from(document *d, fv_settings *given, fv_error *e)
     FV_TRY(fv_count_surfaces(given, &surfaces, e));
     if (fv_maps_surfaces(given))
         FV_TRY(fv_settings_set_numbers(given, "surfaces", &(double){surfaces}, 1, e));
+    drop_display(given);
     fv_settings *copy;
     FV_TRY(fv_settings_copy(given, &copy, e));
     FV_TRY(enforce(d, copy, e));
@@ -75,11 +89,16 @@ static fv_status start_from(document *d, fv_settings *given, fv_error *e)
 
 fv_status document_adopt(document *d, const fv_settings *settings, fv_error *e)
 {
-    fv_settings *given;
+    fv_settings *given, *adopted = NULL;
     FV_TRY(fv_settings_copy(settings, &given, e));
     fv_settings_on_notice(given, mailbox_notice, d->mailbox);
-    const fv_status status = start_from(d, given, e);
-    if (status != FV_OK)
+    fv_status status = fv_settings_copy(settings, &adopted, e);
+    if (status == FV_OK)
+        status = start_from(d, given, e);
+    fv_settings_destroy(status == FV_OK ? d->adopted : adopted);
+    if (status == FV_OK)
+        d->adopted = adopted;
+    else
         fv_settings_destroy(given);
     return status;
 }
@@ -90,8 +109,7 @@ static void take_name(document *d)
     char path[FV_PATH_MAX];
     const char *endpoint = d->live ? fv_live_endpoint(d->live) : "";
     snprintf(path, sizeof path, "%s", *endpoint ? endpoint : fv_recording_info(d->recording)->name);
-    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
-        path[end - 1] = '\0';
+    path[fv_path_trimmed(path)] = '\0';
     snprintf(d->name, sizeof d->name, "%.255s", d->live ? path : fv_path_name(path));
 }
 
@@ -128,6 +146,7 @@ void document_destroy(document *d)
     fv_buffer_destroy(d->device->backend, d->host_raw);
     fv_recon_destroy(d->recon);
     fv_settings_destroy(d->settings);
+    fv_settings_destroy(d->adopted);
     tuning_release(&d->tuning);
     free(d);
 }
@@ -141,6 +160,33 @@ fv_status document_tune(document *d, const double value[SETTING_COUNT], fv_error
     memcpy(d->value, value, sizeof d->value);
     d->value[CONTROL_BACKGROUND] = tuning_background(fv_recon_background(d->recon));
     return FV_OK;
+}
+
+fv_status document_restore(document *d, const tuning *t, const double value[SETTING_COUNT],
+                           fv_error *e)
+{
+    tuning copy;
+    fv_settings *settings;
+    fv_status status = tuning_copy(t, &copy, e);
+    if (status == FV_OK)
+        status = tuning_write(t, value, &settings, e);
+    if (status == FV_OK)
+        status = enforce(d, settings, e);
+    tuning_release(status == FV_OK ? &d->tuning : &copy);
+    FV_TRY(status);
+    d->tuning = copy;
+    memcpy(d->value, value, sizeof d->value);
+    return FV_OK;
+}
+
+bool document_same_frames(const document *a, const document *b)
+{
+    const fv_option *o;
+    for (size_t i = 0; (o = fv_option_at(i)); i++)
+        if (o->group == FV_GROUP_LAYOUT && strcmp(fv_settings_text(a->settings, o->key),
+                                                  fv_settings_text(b->settings, o->key)) != 0)
+            return false;
+    return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0;
 }
 
 fv_status document_take_background(document *d, int frame, fv_error *e)
@@ -209,7 +255,15 @@ extent document_extent(const document *d)
                     1000 * fv_column_step_s(d->settings),
                     fv_recon_surfaces(d->recon),
                     (int)fv_settings_number(d->settings, "slab-surface"),
-                    fv_settings_given(d->settings, "slab-surface")};
+                    fv_settings_given(d->settings, "slab-surface"),
+                    {(d->image.first_depth - 0.5) / d->image.fft_size,
+                     fv_settings_numbers(d->settings, "crop-lines").at[0], 0},
+                    {1.0 / d->image.fft_size,
+                     fv_settings_number(d->settings, "average-spectra") *
+                         fv_settings_number(d->settings, "average-lines"),
+                     d->image.frames_per_image},
+                    d->image.first_depth,
+                    d->image.fft_size / 2};
 }
 
 int64_t document_image(const document *d, int frame)

@@ -21,6 +21,7 @@ typedef struct document {
     errand errand;
     char name[256]; /* without its folder */
 
+    fv_settings *adopted; /* as they last came, with the display's */
     tuning tuning;
     fv_settings *settings;       /* in force */
     double value[SETTING_COUNT]; /* the same, as the panel shows them */
@@ -29,6 +30,7 @@ typedef struct document {
     fv_image_info image;
 
     fv_cache *cache;      /* NULL for live input */
+    int other_group;      /* frames that a comparison takes from it at once, or 0 */
     fv_arrivals arrivals; /* of live input */
     void *host_raw;       /* a copy of one frame from a GPU's cache */
 } document;
@@ -41,7 +43,15 @@ void document_destroy(document *d);
 /* Each of these changes the settings, or fails and leaves them as they were. */
 fv_status document_tune(document *d, const double value[SETTING_COUNT], fv_error *e);
 fv_status document_adopt(document *d, const fv_settings *settings, fv_error *e);
+fv_status document_restore(document *d, const tuning *t, const double value[SETTING_COUNT],
+                           fv_error *e);
 fv_status document_take_background(document *d, int frame, fv_error *e);
+
+/* Whether the keys of the layout make the same frames of one recording for both. */
+bool document_same_frames(const document *a, const document *b);
+
+/* Has the cache suit the images of the settings, and those of `other_group`. */
+fv_status document_fit_cache(document *d, fv_error *e);
 
 /* Live input with `volume-frames` is a ring: its frames are the places in a volume, and each has
  * the latest image of that place. Other live input has the images that are at hand. */

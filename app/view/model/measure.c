@@ -1,8 +1,12 @@
 #include "view/model/measure.h"
 
+#include "math/numeric.h"
 #include "settings/quantities.h"
+#include "settings/scan_curve.h"
 
-#include <string.h>
+#define STEPS_PER_DB 256 /* of the search for a median */
+#define LOUDEST_DB 400
+#define NEAR_STEPS 32
 
 static double amplitude_of(double value, fv_output output)
 {
@@ -45,77 +49,108 @@ peak measure_peak(const float *ascan, const fv_image_info *image, span depths)
 
 distance measure_ruler(const measure *ruler, const extent *of)
 {
-    distance d = {0, 0};
+    distance d = {0, 0, NAN};
     for (int side = ACROSS; side <= DOWN; side++) {
-        const axis a = pane_axis(ruler->from.pane, side);
-        const int pixels = ruler->to.at[a] - ruler->from.at[a];
+        const axis a = pane_axis(ruler->ends[0].pane, side);
+        const double pixels = span_length(measure_span(ruler, a)) - 1;
         d.pixels = hypot(d.pixels, pixels);
-        if (pixels)
+        if (pixels > 0)
             d.um = hypot(d.um, of->step_um[a] > 0 ? pixels * of->step_um[a] : NAN);
+        if (pixels > 0 && a == AXIS_LINE && of->line_step_ms > 0)
+            d.ms = pixels * of->line_step_ms;
     }
-    if (d.pixels == 0)
+    if (d.pixels == 0 || !isnan(d.ms))
         d.um = NAN;
     return d;
 }
 
-span measure_span(const measure *box, axis a)
+/* The direction of the mean of the angles as arrows, and the circular standard deviation. */
+static void go_round(const float *values, size_t count, double period, statistics *s)
 {
-    return (span){fmin(box->from.at[a], box->to.at[a]), fmax(box->from.at[a], box->to.at[a]) + 1};
-}
-
-/* The intensity of noise is exponentially distributed, so its mean is its median over ln 2. The
- * median is found by halving, in dB, since the values need not be moved for that. */
-static double noise_intensity(const float *values, size_t count, fv_output output)
-{
-    span db = {FV_FLOOR_DB - 1, -FV_FLOOR_DB};
-    while (span_length(db) > 0.005) {
-        const double middle = span_at(db, 0.5);
-        const float level =
-            (float)(fv_scale_is(output, FV_SCALE_DECIBELS) ? middle : pow(10, middle / 20));
-        int balance = 0;
-        for (size_t i = 0; i < count; i++)
-            balance += (values[i] > level) - (values[i] <= level);
-        db = balance > 0 ? (span){middle, db.to} : (span){db.from, middle};
-    }
-    return pow(10, span_at(db, 0.5) / 10) / log(2);
-}
-
-static void sum_up(const float *values, size_t count, fv_output output, box_figures *f,
-                   double *intensity)
-{
-    double finite = 0, sum = 0, squares = 0, power = 0;
+    const float to_radians = (float)(2 * FV_PI / period);
+    double x = 0, y = 0;
     for (size_t i = 0; i < count; i++)
         if (isfinite(values[i])) {
-            finite++;
+            x += cosf(values[i] * to_radians);
+            y += sinf(values[i] * to_radians);
+        }
+    s->mean = atan2(y, x) / to_radians;
+    s->deviation = sqrt(fmax(-2 * log(hypot(x, y) / (double)s->count), 0)) / to_radians;
+}
+
+statistics measure_values(const float *values, size_t count, fv_output output)
+{
+    const bool in_db = fv_scale_is(output, FV_SCALE_DECIBELS);
+    const float bits_per_db = (float)(log2(10) / 10);
+    statistics s = {0, NAN, NAN, NAN};
+    double sum = 0, squares = 0, power = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(values[i])) {
+            s.count++;
             sum += values[i];
             squares += (double)values[i] * values[i];
-            power += pow(amplitude_of(values[i], output), 2);
+            power += in_db ? exp2f(values[i] * bits_per_db) : 0;
         }
-    f->mean = sum / finite;
-    f->deviation = finite > 0 ? sqrt(fmax(squares / finite - f->mean * f->mean, 0)) : NAN;
-    *intensity = power / finite;
+    if (!s.count)
+        return s;
+    s.mean = sum / (double)s.count;
+    s.deviation = sqrt(fmax(squares / (double)s.count - s.mean * s.mean, 0));
+    if (in_db || fv_scale_is(output, FV_SCALE_AMPLITUDE))
+        s.intensity_db = 10 * log10((in_db ? power : squares) / (double)s.count);
+    if (fv_period_of(output) > 0)
+        go_round(values, count, fv_period_of(output), &s);
+    return s;
 }
 
-static bool up_to_date(const box_figures *f, const scan *s, const measure *box)
+int measure_looks(const document *d)
 {
-    return f->version == s->image.version && !memcmp(&f->box.from, &box->from, sizeof box->from) &&
-           !memcmp(&f->box.to, &box->to, sizeof box->to);
+    fv_scan_curve curve;
+    fv_scan_curve_of(d->settings, d->shape.lines, &curve, NULL);
+    if (fv_settings_number(d->settings, "despeckle") != 0 || fv_scan_is_uneven(&curve))
+        return 0;
+    return d->image.frames_per_image * (int)fv_settings_number(d->settings, "average-lines");
 }
 
-fv_status measure_box(box_figures *f, scan *s, const measure *box, fv_output output, fv_error *e)
+static int count_up_to(const float *values, size_t count, fv_output output, int step)
 {
-    if (!box->placed || up_to_date(f, s, box))
-        return FV_OK;
-    *f = (box_figures){NAN, NAN, NAN, *box, s->image.version};
-    if (s->missing)
-        return FV_OK;
-    size_t count;
-    double intensity;
-    FV_TRY(scan_fetch(s, measure_span(box, AXIS_DEPTH), measure_span(box, AXIS_LINE), &count, e));
-    sum_up(s->scratch, count, output, f, &intensity);
-    const int depth = s->image.size[AXIS_DEPTH];
-    FV_TRY(scan_fetch(s, (span){depth - parts_in(depth, 4), depth},
-                      (span){0, s->image.size[AXIS_LINE]}, &count, e));
-    f->snr_db = 10 * log10(intensity / noise_intensity(s->scratch, count, output));
-    return FV_OK;
+    const double db = (double)step / STEPS_PER_DB;
+    const float level = (float)(fv_scale_is(output, FV_SCALE_DECIBELS) ? db : pow(10, db / 20));
+    int found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += values[i] <= level;
+    return found;
+}
+
+/* By halving, since counting is far quicker than moving the values. With none, it is the floor. */
+static double median_db(const float *values, size_t count, fv_output output, double guess)
+{
+    const int floor_step = (int)FV_FLOOR_DB * STEPS_PER_DB, top_step = LOUDEST_DB * STEPS_PER_DB;
+    const int half = parts_in(count_up_to(values, count, output, top_step), 2);
+    const int middle = (int)clamp(guess * STEPS_PER_DB, floor_step, top_step);
+    int below = middle - NEAR_STEPS, enough = middle + NEAR_STEPS;
+    if (count_up_to(values, count, output, below) >= half)
+        enough = below, below = floor_step;
+    else if (count_up_to(values, count, output, enough) < half)
+        below = enough, enough = top_step;
+    while (enough - below > 1) {
+        const int step = below + (enough - below) / 2;
+        if (count_up_to(values, count, output, step) >= half)
+            enough = step;
+        else
+            below = step;
+    }
+    return (enough - 0.5) / STEPS_PER_DB;
+}
+
+/* A median is not misled by some sample in the region. The mean of n intensities of noise has a
+ * gamma distribution, whose median over its mean is ln 2 for one, and else this series. */
+double measure_noise(const float *values, size_t count, fv_output output, int looks, double guess)
+{
+    const double n = looks;
+    const double bias_db =
+        10 *
+        log10(looks < 2 ? log(2) : 1 - 1 / (3 * n) + 8 / (405 * n * n) + 184 / (25515 * n * n * n));
+    const double db = looks ? median_db(values, count, output, guess + bias_db) - bias_db
+                            : measure_values(values, count, output).intensity_db;
+    return db > FV_FLOOR_DB + 2 ? db : NAN; /* blank data has no noise */
 }

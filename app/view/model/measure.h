@@ -16,21 +16,24 @@ peak measure_peak(const float *ascan, const fv_image_info *image, span depths);
 
 typedef struct distance {
     double pixels, um;
+    double ms; /* across lines that are moments, which have no distance */
 } distance;
 
 distance measure_ruler(const measure *ruler, const extent *of);
 
-/* The pixels between the corners of a box, both included. */
-span measure_span(const measure *box, axis a);
+/* Of the finite ones among a box's values. */
+typedef struct statistics {
+    size_t count;
+    double mean, deviation; /* as they are shown; around the circle, for angles that wrap */
+    double intensity_db;    /* of their mean intensity */
+} statistics;
 
-/* Start from {0}. */
-typedef struct box_figures {
-    double mean, deviation; /* of the values as they are shown */
-    double snr_db;          /* the mean intensity over that of the noise */
-    measure box;            /* with the next, what it is up to date with */
-    int64_t version;
-} box_figures;
+statistics measure_values(const float *values, size_t count, fv_output output);
 
-fv_status measure_box(box_figures *f, scan *s, const measure *box, fv_output output, fv_error *e);
+/* How many intensities are averaged in a pixel; 0 if that is not the same for all. */
+int measure_looks(const document *d);
+
+/* The mean intensity of noise, in dB. A `guess` near it saves time, and changes nothing. */
+double measure_noise(const float *values, size_t count, fv_output output, int looks, double guess);
 
 #endif

@@ -1,6 +1,8 @@
 #include "view/model/scan.h"
 
 #include "core/platform.h"
+#include "engine/volume.h"
+#include "settings/quantities.h"
 #include "stages/surfaces.h"
 
 #include <string.h>
@@ -11,6 +13,7 @@
 typedef struct work {
     scan *scan;
     document *document;
+    fv_recon *recon;
     fv_demand demand;
     ready_frame computed;
 } work;
@@ -93,8 +96,8 @@ static fv_status reconstruct(void *user, float *pixels, fv_error *e)
     scan *s = w->scan;
     w->demand.image = pixels;
     w->demand.on_screen = true;
-    FV_TRY(fv_recon_demand(w->document->recon, &w->demand, e));
-    s->fft = fv_recon_fft(w->document->recon);
+    FV_TRY(fv_recon_demand(w->recon, &w->demand, e));
+    s->fft = fv_recon_fft(w->recon);
     if (pixels != s->image.values)
         FV_TRY(s->device->ops->copy(s->device, s->image.values, pixels, grid_bytes(&s->image), e));
     return queue_readouts(s, e);
@@ -114,14 +117,14 @@ static fv_status reconstruct_aside(void *user, fv_error *e)
         FV_TRY(s->device->ops->copy(s->device, s->image.values, w->computed.image,
                                     grid_bytes(&s->image), e));
     else
-        FV_TRY(fv_recon_demand(w->document->recon, &w->demand, e));
+        FV_TRY(fv_recon_demand(w->recon, &w->demand, e));
     return s->device->ops->wait(s->device, e);
 }
 
 static fv_status reconstruct_slowly(work *w, fv_error *e)
 {
     FV_TRY(document_work(w->document, reconstruct_aside, w, e));
-    w->scan->fft = fv_recon_fft(w->document->recon);
+    w->scan->fft = fv_recon_fft(w->recon);
     return queue_readouts(w->scan, e);
 }
 
@@ -155,7 +158,7 @@ static fv_status note_missing(scan *s, const document *d)
 static fv_status make_image(scan *s, document *d, pixel_buffer *pixels, ready_frame computed,
                             fv_error *e)
 {
-    work w = {s, d, document_demand(d), computed};
+    work w = {s, d, scan_recon(s, d), document_demand(d), computed};
     w.demand.first = document_image(d, s->frame);
     w.demand.images = 1;
     w.demand.surfaces = s->new_surfaces;
@@ -165,7 +168,7 @@ static fv_status make_image(scan *s, document *d, pixel_buffer *pixels, ready_fr
                                     d->image.frames_per_image, &(int){d->image.frames_per_image},
                                     &(const void *){0}, e));
     const double start = fv_seconds();
-    FV_TRY(fv_recon_looks_around(d->recon) ? reconstruct_slowly(&w, e)
+    FV_TRY(fv_recon_looks_around(w.recon) ? reconstruct_slowly(&w, e)
            : pixels->shared && fits_in_one_trip(s)
                ? picture_fill(&s->picture, pixels, &s->image, reconstruct, &w, e)
                : reconstruct(&w, s->image.values, e));
@@ -196,7 +199,8 @@ static fv_status compute_frame(scan *s, document *d, pixel_buffer *pixels, ready
 }
 
 /* Along an axis that is too long for a texture, it holds what is in sight, reduced to fit. */
-static fv_status update_picture(scan *s, pixel_buffer *pixels, const state *view, fv_error *e)
+static fv_status update_picture(scan *s, fv_output output, pixel_buffer *pixels, const state *view,
+                                fv_error *e)
 {
     fv_boxes b = grid_boxes(&s->image);
     for (axis a = AXIS_DEPTH; a <= AXIS_LINE; a++) {
@@ -204,6 +208,8 @@ static fv_status update_picture(scan *s, pixel_buffer *pixels, const state *view
         if (s->image.size[a] > s->texture_limit)
             boxes_cover(&b, a, from, to, parts_in(to - from, s->texture_limit));
     }
+    if (fv_period_of(output) > 0)
+        boxes_pick(&b);
     return picture_update(&s->picture, pixels, &s->image, &b, e);
 }
 
@@ -223,7 +229,8 @@ fv_status scan_update(scan *s, document *d, pixel_buffer *pixels, const state *v
         FV_TRY(queue_ascan(s, e));
         FV_TRY(s->device->ops->wait(s->device, e));
     }
-    return s->missing ? FV_OK : update_picture(s, pixels, view, e);
+    const fv_output output = fv_recon_image_info(scan_recon(s, d))->output;
+    return s->missing ? FV_OK : update_picture(s, output, pixels, view, e);
 }
 
 fv_status scan_fetch(scan *s, span depths, span lines, size_t *count, fv_error *e)
@@ -234,4 +241,20 @@ fv_status scan_fetch(scan *s, span depths, span lines, size_t *count, fv_error *
     *count = fv_boxes_count(&b);
     FV_TRY(s->device->ops->reduce(s->device, &b, s->image.values, s->scratch, e));
     return s->device->ops->wait(s->device, e);
+}
+
+fv_status scan_choose_range(scan *s, const fv_image_info *image, span *range, bool *blank,
+                            fv_error *e)
+{
+    const int *size = s->image.size;
+    size_t count;
+    FV_TRY(scan_fetch(s, (span){fv_dc_rows(image), size[AXIS_DEPTH]}, (span){0, size[AXIS_LINE]},
+                      &count, e));
+    double ends[2];
+    fv_auto_range(s->scratch, count, image->output, ends);
+    *range = (span){ends[0], ends[1]};
+    *blank = true;
+    for (size_t i = 1; i < count && *blank; i++)
+        *blank = !islessgreater(s->scratch[i], s->scratch[0]);
+    return FV_OK;
 }

@@ -12,6 +12,7 @@
 
 /* Start from scan_empty. */
 typedef struct scan {
+    fv_recon *recon; /* NULL for the document's; another must make images of the same size */
     fv_device *device;
     grid image;
     picture picture;
@@ -44,6 +45,15 @@ void scan_release(scan *s);
 /* Brings it up to date with the settings, the frame, the zoom and the cursor's line. */
 fv_status scan_update(scan *s, document *d, pixel_buffer *pixels, const state *view, int line,
                       ready_frame computed, fv_error *e);
+
+static inline fv_recon *scan_recon(const scan *s, const document *d)
+{
+    return s->recon ? s->recon : d->recon;
+}
+
+/* The range that suits the image. One with a single value throughout is `blank`. */
+fv_status scan_choose_range(scan *s, const fv_image_info *image, span *range, bool *blank,
+                            fv_error *e);
 
 outline scan_outline(const scan *s);
 

@@ -1,6 +1,5 @@
 #include "view/model/timeline.h"
 
-#include "math/fourier.h"
 #include "math/numeric.h"
 
 #include <stdlib.h>
@@ -14,6 +13,8 @@ void timeline_release(timeline *t)
 {
     free(t->values);
     free(t->amplitudes);
+    free(t->padded);
+    fv_fourier_destroy(t->fourier);
     *t = (timeline){0};
 }
 
@@ -34,20 +35,30 @@ static bool fill_window(const float *values, int count, float complex *out)
     return isfinite(mean);
 }
 
-static fv_status transform(timeline *t, float complex *line, int count, int size, fv_error *e)
+static void transform(timeline *t, int count, int size)
 {
-    if (!fill_window(t->values, count, line))
-        return FV_OK;
-    fv_fourier *f;
-    FV_TRY(fv_fourier_create(size, &f, e));
-    fv_fourier_forward(f, line, 1);
-    fv_fourier_destroy(f);
+    memset(t->padded, 0, (size_t)size * sizeof *t->padded);
+    if (!fill_window(t->values, count, t->padded))
+        return;
+    fv_fourier_forward(t->fourier, t->padded, 1);
     t->frequencies = size / 2;
     for (int i = 0; i < t->frequencies; i++) {
-        t->amplitudes[i] = cabsf(line[i]);
+        t->amplitudes[i] = cabsf(t->padded[i]);
         if (t->amplitudes[i] > (t->strongest < 0 ? 0 : t->amplitudes[t->strongest]))
             t->strongest = i;
     }
+}
+
+static fv_status make_room(timeline *t, int lines, int size, fv_error *e)
+{
+    timeline_release(t);
+    t->values = malloc((size_t)lines * sizeof *t->values);
+    t->amplitudes = malloc((size_t)size / 2 * sizeof *t->amplitudes);
+    t->padded = malloc((size_t)size * sizeof *t->padded);
+    if (!t->values || !t->amplitudes || !t->padded)
+        return fv_fail_memory(e);
+    FV_TRY(fv_fourier_create(size, &t->fourier, e));
+    t->lines = lines;
     return FV_OK;
 }
 
@@ -55,24 +66,21 @@ fv_status timeline_update(timeline *t, scan *of, int depth, fv_error *e)
 {
     if (t->version == of->image.version && t->depth == depth)
         return FV_OK;
-    timeline_release(t);
-    *t = (timeline){.strongest = -1, .depth = depth, .version = of->image.version};
     const int lines = of->image.size[AXIS_LINE], count = smaller(lines, MOST_LINES);
-    if (of->missing || lines < FEWEST_LINES)
-        return FV_OK;
     int size = PADDING * FEWEST_LINES;
     while (size < PADDING * count)
         size *= 2;
+    if (t->lines != lines)
+        FV_TRY(make_room(t, lines, size, e));
+    t->count = t->frequencies = 0;
+    t->strongest = -1;
+    t->depth = depth;
+    t->version = of->image.version;
+    if (of->missing || lines < FEWEST_LINES)
+        return FV_OK;
     FV_TRY(scan_fetch(of, (span){depth, depth + 1}, (span){0, lines}, &(size_t){0}, e));
-    t->values = malloc((size_t)lines * sizeof *t->values);
-    t->amplitudes = malloc((size_t)size / 2 * sizeof *t->amplitudes);
-    float complex *line = calloc((size_t)size, sizeof *line);
-    fv_status status = t->values && t->amplitudes && line ? FV_OK : fv_fail_memory(e);
-    if (status == FV_OK) {
-        memcpy(t->values, of->scratch, (size_t)lines * sizeof *t->values);
-        t->count = lines;
-        status = transform(t, line, count, size, e);
-    }
-    free(line);
-    return status;
+    memcpy(t->values, of->scratch, (size_t)lines * sizeof *t->values);
+    t->count = lines;
+    transform(t, count, size);
+    return FV_OK;
 }

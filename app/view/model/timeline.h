@@ -2,6 +2,7 @@
 #ifndef FV_VIEW_MODEL_TIMELINE_H
 #define FV_VIEW_MODEL_TIMELINE_H
 
+#include "math/fourier.h"
 #include "view/model/scan.h"
 
 /* Start from {0}. */
@@ -15,6 +16,10 @@ typedef struct timeline {
 
     int depth; /* with the next, what it is up to date with */
     int64_t version;
+
+    int lines; /* that there is room for */
+    fv_fourier *fourier;
+    float complex *padded;
 } timeline;
 
 void timeline_release(timeline *t);

@@ -12,6 +12,13 @@
 static const char *const backgrounds[] = {"recorded", "mean", "rolling", "none", "file", "median"};
 static const char *const resampling_keys[] = {"resample", "resample-poly", "chirp", "wavelengths"};
 
+fv_status tuning_copy(const tuning *t, tuning *out, fv_error *e)
+{
+    *out = (tuning){.chose_background = t->chose_background};
+    FV_TRY(fv_settings_copy(t->given, &out->given, e));
+    return t->calibrated ? fv_settings_copy(t->calibrated, &out->calibrated, e) : FV_OK;
+}
+
 void tuning_release(tuning *t)
 {
     fv_settings_destroy(t->given);
@@ -27,14 +34,14 @@ static bool resamples(const fv_settings *settings)
     return false;
 }
 
-static double read_plain(control c, const fv_settings *s)
+static double read_plain(const fv_option *o, const fv_settings *s)
 {
-    const char *key = control_key(c), *text = key ? fv_settings_text(s, key) : "0";
+    const char *text = fv_settings_text(s, o->key);
     if (!*text)
         return CONTROL_UNSET;
-    if (control_takes_auto(c))
+    if (option_takes_auto(o))
         return isalpha((unsigned char)*text) ? CONTROL_AUTO : fv_real_parse(text, NULL);
-    return key ? fv_settings_number(s, key) : 0;
+    return fv_settings_number(s, o->key);
 }
 
 double tuning_background(const char *background)
@@ -47,8 +54,10 @@ double tuning_background(const char *background)
 
 void tuning_read(const fv_settings *settings, const char *background, double value[SETTING_COUNT])
 {
+    const fv_option *options[SETTING_COUNT];
+    control_options(options);
     for (control c = 0; c < SETTING_COUNT; c++)
-        value[c] = read_plain(c, settings);
+        value[c] = options[c] ? read_plain(options[c], settings) : 0;
     value[CONTROL_BACKGROUND] = tuning_background(background);
     value[CONTROL_RESAMPLING] = resamples(settings) ? RESAMPLING_GIVEN : RESAMPLING_NONE;
     const fv_numbers dispersion = fv_settings_numbers(settings, "dispersion");
@@ -89,7 +98,7 @@ static fv_status write_plain(control c, double value, fv_settings *s, fv_error *
         fv_settings_unset(s, control_key(c));
         return FV_OK;
     }
-    if (!control_has_words(c) && !control_takes_auto(c))
+    if (!control_has_words(c) && !option_takes_auto(fv_option_find(control_key(c))))
         return fv_settings_set_numbers(s, control_key(c), &value, 1, e);
     char word[CONTROL_TEXT_SIZE];
     control_text(c, value, word);
@@ -98,14 +107,16 @@ static fv_status write_plain(control c, double value, fv_settings *s, fv_error *
 
 static fv_status write_all(const tuning *t, const double *value, fv_settings *s, fv_error *e)
 {
+    const fv_option *options[SETTING_COUNT];
+    control_options(options);
     for (control c = 0; c < SETTING_COUNT; c++)
-        if (control_key(c) && value[c] != read_plain(c, s))
+        if (options[c] && value[c] != read_plain(options[c], s))
             FV_TRY(write_plain(c, value[c], s, e));
     if (!t->chose_background && !fv_settings_given(t->given, "background"))
         fv_settings_unset(s, "background");
     else
         FV_TRY(write_background(t, (int)value[CONTROL_BACKGROUND], s, e));
-    if (value[CONTROL_RESAMPLING] == RESAMPLING_NONE) {
+    if (value[CONTROL_RESAMPLING] == RESAMPLING_NONE && resamples(s)) {
         for (size_t i = 0; i < FV_COUNT(resampling_keys); i++)
             fv_settings_unset(s, resampling_keys[i]);
         FV_TRY(fv_settings_set(s, "resample", "none", e));

@@ -12,6 +12,7 @@ typedef struct tuning {
     bool chose_background;   /* else the library does, since the right one depends on the output */
 } tuning;
 
+fv_status tuning_copy(const tuning *t, tuning *out, fv_error *e); /* release it, also on failure */
 void tuning_release(tuning *t);
 
 /* The panel's values for these settings. `background` is that of fv_recon_background. */

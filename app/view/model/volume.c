@@ -8,6 +8,8 @@
 #define LONGEST_SIDE 4096
 #define LONGEST_BLOCK_SIDE 256 /* the least that OpenGL 3.3 promises for a 3D texture */
 #define BLOCK_VOXELS (8 << 20)
+#define LONGEST_FINE_SIDE 1024 /* of the 3D view when it is saved */
+#define FINE_VOXELS (32 << 20)
 #define SAMPLED_SIDE 48     /* of the en face view, for its range */
 #define CLIPPED_SHARE 0.005 /* at each end of that range */
 
@@ -53,18 +55,18 @@ ready_frame volume_frame(const volume *v, const document *d, int frame)
                          fv_volume_surfaces_at(&v->ring, frame - v->from)};
 }
 
-static fv_status fit_voxels(volume *v, const document *d, const state *view, fv_error *e)
+static fv_status fit_voxels(volume *v, const document *d, fv_output output, const state *view,
+                            fv_error *e)
 {
     const int size[AXIS_COUNT] = {d->image.depth, d->image.lines,
                                   (int)span_length(state_whole(view, AXIS_FRAME))};
     const int *had = v->ring.frame.size;
-    if (v->ring.voxels.values && v->output == d->image.output &&
-        v->ring.frames == size[AXIS_FRAME] && had[AXIS_DEPTH] == size[AXIS_DEPTH] &&
-        had[AXIS_LINE] == size[AXIS_LINE] &&
+    if (v->ring.voxels.values && v->output == output && v->ring.frames == size[AXIS_FRAME] &&
+        had[AXIS_DEPTH] == size[AXIS_DEPTH] && had[AXIS_LINE] == size[AXIS_LINE] &&
         fv_volume_surfaces(&v->ring) == fv_recon_surfaces(d->recon))
         return FV_OK;
     volume_release(v);
-    v->output = d->image.output;
+    v->output = output;
     const int longest = smaller(LONGEST_SIDE, gl_integer(GL_MAX_TEXTURE_SIZE));
     FV_TRY(fv_volume_allocate(&v->ring, d->device, size, longest, d->volume_bytes,
                               fv_recon_surfaces(d->recon), e));
@@ -121,10 +123,11 @@ static fv_status add_batch(volume *v, document *d, scan *shown, fv_error *e)
     const double samples = (double)d->shape.samples * d->shape.lines * d->image.frames_per_image;
     const double batch = d->device->backend == FV_BACKEND_CUDA ? GPU_BATCH : CPU_BATCH;
     const int64_t next = v->ring.next;
+    fv_recon *recon = scan_recon(shown, d);
     fv_demand demand = document_demand(d);
     if (next % v->ring.frames % v->ring.voxels.factor[AXIS_FRAME] ||
         document_check_image(d, next, NULL) != FV_OK)
-        return fv_volume_add(&v->ring, d->recon, demand, e);
+        return fv_volume_add(&v->ring, recon, demand, e);
     demand.images = document_ready(d, next, (int)clamp(batch / samples, 1, (double)(v->to - next)));
     v->starved = demand.images == 0;
     fv_status status = v->starved ? FV_OK : FV_ERR_FRAME;
@@ -133,12 +136,12 @@ static fv_status add_batch(volume *v, document *d, scan *shown, fv_error *e)
         v->has_blanks = v->has_blanks || demand.images == 0;
         if (demand.images == 0 && !d->live)
             scan_mark_bad(shown, (int)next, document_frames(d));
-        addition a = {v->ring, d->recon, demand};
+        addition a = {v->ring, recon, demand};
         status = document_work(d, add, &a, e);
         v->ring = a.ring;
     }
     FV_TRY(status);
-    v->fft = v->starved ? v->fft : fv_recon_fft(d->recon);
+    v->fft = v->starved ? v->fft : fv_recon_fft(recon);
     return FV_OK;
 }
 
@@ -195,15 +198,17 @@ static fv_boxes pane_boxes(const volume *v, const state *view, pane p)
 
 /* A maximum along the rays must not lose a thin layer to a mean before it. Doppler has two signs.
  */
-static fv_boxes block_boxes(const volume *v, const state *view)
+static fv_boxes block_boxes(const volume *v, const state *view, int longest, int voxels)
 {
     fv_boxes b = grid_boxes(&v->ring.voxels);
     b.maximum = view->value[CONTROL_RENDERING] == RENDERING_MAXIMUM &&
                 !fv_scale_is(v->output, FV_SCALE_SIGNED);
     int factor[AXIS_COUNT];
-    fv_choose_factors(v->ring.voxels.size, LONGEST_BLOCK_SIDE, BLOCK_VOXELS, factor);
+    fv_choose_factors(v->ring.voxels.size, longest, voxels, factor);
     for (axis a = 0; a < AXIS_COUNT; a++)
         boxes_cover(&b, a, 0, v->ring.voxels.size[a], factor[a]);
+    if (fv_period_of(v->output) > 0)
+        boxes_pick(&b);
     return b;
 }
 
@@ -230,6 +235,8 @@ static fv_status choose_enface_range(volume *v, const state *view, float *sample
     span range = count ? (span){sample[clipped], sample[count - 1 - clipped]} : (span){0, 0};
     if (view->value[CONTROL_PROJECTION] >= PROJECTION_SURFACE) {
         range.to = fmax(range.to, range.from + 1); /* the frames' range cannot stand in for it */
+    } else if (v->output == FV_OUTPUT_AXIS) {      /* so that the wheel's ends meet */
+        range = (span){-fv_period_of(v->output) / 2, fv_period_of(v->output) / 2};
     } else if (fv_scale_is(v->output, FV_SCALE_SIGNED)) {
         range.to = fmax(fabs(range.from), fabs(range.to));
         range.from = -range.to;
@@ -241,19 +248,35 @@ static fv_status choose_enface_range(volume *v, const state *view, float *sample
 fv_status volume_update(volume *v, document *d, pixel_buffer *pixels, const state *view,
                         scan *shown, fv_error *e)
 {
-    FV_TRY(fit_voxels(v, d, view, e));
+    const fv_image_info *image = fv_recon_image_info(scan_recon(shown, d));
+    FV_TRY(fit_voxels(v, d, image->output, view, e));
     aim(v, d, view);
     FV_TRY(fill(v, d, shown, e));
     if (fv_volume_surfaces(&v->ring))
-        FV_TRY(layers_update(&v->layers, &v->ring, &d->image, view, e));
+        FV_TRY(layers_update(&v->layers, &v->ring, image, view, e));
     const grid *from_above = grid_of(v, view, PANE_ENFACE);
     const fv_boxes section = pane_boxes(v, view, PANE_SECTION),
-                   enface = pane_boxes(v, view, PANE_ENFACE), block = block_boxes(v, view);
+                   enface = pane_boxes(v, view, PANE_ENFACE),
+                   block = block_boxes(v, view, LONGEST_BLOCK_SIDE, BLOCK_VOXELS);
     if (!picture_holds(&v->enface, from_above, &enface))
         FV_TRY(choose_enface_range(v, view, shown->scratch, e));
     FV_TRY(picture_update(&v->section, pixels, &v->ring.voxels, &section, e));
     FV_TRY(picture_update(&v->enface, pixels, from_above, &enface, e));
+    const bool underlies = shown->recon != NULL; /* which it does in the flat views alone */
+    return underlies ? FV_OK : picture_update(&v->block, pixels, &v->ring.voxels, &block, e);
+}
+
+fv_status volume_refine(volume *v, pixel_buffer *pixels, const state *view, fv_error *e)
+{
+    const int longest = smaller(LONGEST_FINE_SIDE, gl_integer(GL_MAX_3D_TEXTURE_SIZE));
+    const fv_boxes block = block_boxes(v, view, longest, FINE_VOXELS);
     return picture_update(&v->block, pixels, &v->ring.voxels, &block, e);
+}
+
+const grid *volume_plane(const volume *v, const state *view, pane p, fv_boxes *boxes)
+{
+    *boxes = pane_boxes(v, view, p);
+    return grid_of(v, view, p);
 }
 
 fv_status volume_read(const volume *v, const state *view, spot where, float *out, fv_error *e)

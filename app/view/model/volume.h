@@ -29,9 +29,12 @@ volume volume_empty(void);
 void volume_release(volume *v);
 
 /* Computes for a moment, and brings the pictures up to date. It marks bad frames in `shown`, and
- * uses its scratch. */
+ * uses its scratch and its reconstructor. */
 fv_status volume_update(volume *v, document *d, pixel_buffer *pixels, const state *view,
                         scan *shown, fv_error *e);
+
+/* Gives the 3D view more voxels than are quick to draw, until the next update. */
+fv_status volume_refine(volume *v, pixel_buffer *pixels, const state *view, fv_error *e);
 
 bool volume_complete(const volume *v);
 int volume_percent(const volume *v); /* that is computed; -1 with nothing left to do */
@@ -43,6 +46,9 @@ static inline outline volume_outline(const volume *v)
 
 /* The image of a recording's frame, if the voxels hold it in full and up to date; else none. */
 ready_frame volume_frame(const volume *v, const document *d, int frame);
+
+/* The grid that the section or the en face view shows, and one box for each of its values. */
+const grid *volume_plane(const volume *v, const state *view, pane p, fv_boxes *boxes);
 
 /* The value at a spot of the section or the en face view. `out` is from fv_buffer_create. */
 fv_status volume_read(const volume *v, const state *view, spot where, float *out, fv_error *e);

@@ -14,7 +14,8 @@
 typedef struct hdf5 {
     const char *path;
     char content[FV_PATH_MAX];
-    bool unpacked;
+    const void *image; /* of an unpacked file, which HDF5 cannot open by a name */
+    int64_t image_bytes;
     fv_variable variable;
     fv_part *parts;
     int64_t part_values;
@@ -24,8 +25,49 @@ typedef struct hdf5 {
 static void destroy(void *state)
 {
     hdf5 *h = state;
+    fv_file_unmap(h->image, h->image_bytes);
     free(h->parts);
     free(h);
+}
+
+/* With these, each of HDF5's copies of the image is the image itself. */
+static void *same_image(size_t bytes, H5FD_file_image_op_t op, void *image)
+{
+    (void)bytes, (void)op;
+    return image;
+}
+
+static void *copy_nothing(void *to, const void *from, size_t bytes, H5FD_file_image_op_t op,
+                          void *image)
+{
+    (void)from, (void)bytes, (void)op, (void)image;
+    return to;
+}
+
+static herr_t keep_image(void *copy, H5FD_file_image_op_t op, void *image)
+{
+    (void)copy, (void)op, (void)image;
+    return 0;
+}
+
+static void *same_user(void *image)
+{
+    return image;
+}
+
+static herr_t keep_user(void *image)
+{
+    (void)image;
+    return 0;
+}
+
+static void lend_image(const hdf5 *h, hid_t access)
+{
+    H5FD_file_image_callbacks_t calls = {same_image, copy_nothing,    NULL, keep_image, same_user,
+                                         keep_user,  (void *)h->image};
+    H5Pset_fapl_core(access, OPENING_BYTES, false);
+    H5Pset_file_image_callbacks(access, &calls);
+    H5Pset_file_image(access, (void *)h->image, (size_t)h->image_bytes);
 }
 
 /* HDF5 prints its errors, unless the calling thread says otherwise. */
@@ -42,13 +84,13 @@ static use begin(const hdf5 *h)
     H5Eget_auto2(H5E_DEFAULT, &u.print, &u.user);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    if (h->unpacked)
-        H5Pset_fapl_stdio(access); /* the usual driver refuses a file that has no name */
     /* A lock would fail on many network drives, and keep the file's writer out. */
     H5Pset_file_locking(access, false, true);
-    u.file = H5Fopen(h->content, H5F_ACC_RDONLY, access);
     u.links = H5Pcreate(H5P_LINK_ACCESS);
     H5Pset_elink_fapl(u.links, access);
+    if (h->image)
+        lend_image(h, access);
+    u.file = H5Fopen(h->content, H5F_ACC_RDONLY, access);
     H5Pclose(access);
     return u;
 }
@@ -206,9 +248,17 @@ fv_status fv_hdf5_open(fv_probe *p, fv_source *out, fv_error *e)
     hdf5 *h = malloc(sizeof *h);
     if (!h)
         return fv_fail_memory(e);
-    *h = (hdf5){p->path, .unpacked = p->content != p->path};
-    if (h->unpacked || !fv_path_absolute(p->path, h->content))
-        snprintf(h->content, sizeof h->content, "%s", p->content);
+    char absolute[FV_PATH_MAX], room[FV_PATH_MAX];
+    const char *name =
+        fv_path_for_library(fv_path_absolute(p->path, absolute) ? absolute : p->path, room);
+    const bool unpacked = p->content != p->path;
+    *h = (hdf5){p->path, .image = unpacked ? fv_file_map(p->file) : NULL, .image_bytes = p->size};
+    /* An image must have a name that no file has. */
+    snprintf(h->content, sizeof h->content, "%s%s", name, unpacked ? "/unpacked" : "");
+    if (unpacked && !h->image) {
+        destroy(h);
+        return fv_fail_memory(e);
+    }
     fv_variables all = {p};
     fv_tensor t = {.state = h, .read = read_values, .destroy = destroy};
     const fv_status status = find_variable(h, matlab, &all, &t, e);

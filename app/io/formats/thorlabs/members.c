@@ -92,7 +92,8 @@ static bool is_wanted(const char *path)
 static fv_status open_zip(const fv_members *m, cursor *c, fv_error *e)
 {
     int code = 0;
-    c->zip = zip_open(m->path, ZIP_RDONLY, &code);
+    char room[FV_PATH_MAX];
+    c->zip = zip_open(fv_path_for_library(m->path, room), ZIP_RDONLY, &code);
     if (c->zip)
         return FV_OK;
     zip_error_t error;
@@ -204,7 +205,8 @@ bool fv_thorlabs_header_in(const char *folder, char out[FV_PATH_MAX])
 {
     char ending[sizeof "/Header.xml"] = "";
     fv_folder_visit(folder, note_header, ending, NULL);
-    return *ending && fv_path_sibling(folder, fv_name_ends(folder, "/"), ending, out);
+    return *ending &&
+           fv_path_sibling(folder, strlen(folder) - fv_path_trimmed(folder), ending, out);
 }
 
 /* ---- Reading ---- */

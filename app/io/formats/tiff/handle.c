@@ -5,6 +5,38 @@
 
 #define MODE "rmc" /* not mapped, and with strips as they are */
 
+/* libtiff reads through these, since on Windows it opens neither every path nor a scratch file. */
+static tmsize_t read_some(thandle_t handle, void *into, tmsize_t bytes)
+{
+    fv_tiff_handle *h = handle;
+    const uint64_t size = (uint64_t)fv_file_size(h->source), left = h->at < size ? size - h->at : 0;
+    const size_t count = (uint64_t)bytes < left ? (size_t)bytes : (size_t)left;
+    if (fv_file_read(h->source, (int64_t)h->at, into, count, NULL) != FV_OK)
+        return -1;
+    h->at += count;
+    return (tmsize_t)count;
+}
+
+static toff_t size_of(thandle_t handle)
+{
+    return (toff_t)fv_file_size(((fv_tiff_handle *)handle)->source);
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int origin)
+{
+    fv_tiff_handle *h = handle;
+    return h->at = offset + (origin == SEEK_END ? size_of(h) : origin == SEEK_CUR ? h->at : 0);
+}
+
+static int close_source(thandle_t handle)
+{
+    fv_file_close(((fv_tiff_handle *)handle)->source);
+    return 0;
+}
+
+/* The second is for writing, which this mode never does. */
+#define CALLS read_some, read_some, seek, close_source, size_of, NULL, NULL
+
 #if TIFFLIB_VERSION >= 20221213 /* 4.5, which has handlers for each file */
 
 FV_PRINTF(4, 0)
@@ -18,14 +50,14 @@ static int note(TIFF *file, void *user, const char *module, const char *format, 
     return 1;
 }
 
-void fv_tiff_handle_open(fv_tiff_handle *h, const char *path)
+static void open_source(fv_tiff_handle *h, const char *path)
 {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return;
     TIFFOpenOptionsSetErrorHandlerExtR(options, note, h);
     TIFFOpenOptionsSetWarningHandlerExtR(options, note, NULL);
-    h->file = TIFFOpenExt(path, MODE, options);
+    h->file = TIFFClientOpenExt(path, MODE, h, CALLS, options);
     TIFFOpenOptionsFree(options);
 }
 
@@ -64,7 +96,7 @@ static void note_warning(const char *module, const char *format, va_list argumen
         other_warnings(module, format, arguments);
 }
 
-void fv_tiff_handle_open(fv_tiff_handle *h, const char *path)
+static void open_source(fv_tiff_handle *h, const char *path)
 {
     fv_process_lock_take();
     if (!installed) {
@@ -73,7 +105,7 @@ void fv_tiff_handle_open(fv_tiff_handle *h, const char *path)
     }
     installed = true;
     fv_process_lock_release();
-    h->file = TIFFOpen(path, MODE);
+    h->file = TIFFClientOpen(path, MODE, h, CALLS);
 }
 
 void fv_tiff_listen(fv_tiff_handle *h)
@@ -91,3 +123,13 @@ bool fv_tiff_next_page(fv_tiff_handle *h)
 }
 
 #endif
+
+void fv_tiff_handle_open(fv_tiff_handle *h, const char *path)
+{
+    h->file = NULL;
+    h->at = 0;
+    if (fv_file_open(path, &h->source, NULL) == FV_OK)
+        open_source(h, path);
+    if (!h->file)
+        fv_file_close(h->source);
+}

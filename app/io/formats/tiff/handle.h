@@ -9,6 +9,8 @@
 typedef struct fv_tiff_handle {
     TIFF *file;
     char problem[256]; /* libtiff's last */
+    fv_file *source;
+    uint64_t at;
 } fv_tiff_handle;
 
 /* Leaves `file` NULL on failure. Lifetime: libtiff borrows `h` until TIFFClose. */

@@ -1,10 +1,9 @@
-#include "view/colormap.h"
+#include "settings/colormap.h"
 
 #include "core/error.h"
 #include "math/axis.h"
 #include "settings/quantities.h"
-
-#include <string.h>
+#include "settings/settings.h"
 
 #define MOST_STOPS 9
 
@@ -27,15 +26,9 @@ static const recipe recipes[] = {
 };
 #undef COLORMAP
 
-#define COLORMAP(name, ...) "|" #name
-static const char names[] =
-#include "data/colormaps.inc"
-    ;
-#undef COLORMAP
-
-const char *colormap_names(void)
+const char *fv_colormap_names(void)
 {
-    return names + 1;
+    return fv_option_find("colormap")->value;
 }
 
 /* Oklab, as Björn Ottosson defined it: linear sRGB to cone responses, a cube root, and a second
@@ -125,25 +118,17 @@ static triple color_at(const recipe *r, double position)
     return color;
 }
 
-void colormap_fill(colormap map, uint8_t rgb[COLORMAP_SIZE][3])
+void fv_colormap_fill(fv_colormap map, uint8_t rgb[FV_COLORMAP_SIZE][3])
 {
     const recipe *r = &recipes[map];
-    for (int level = 0; level < COLORMAP_SIZE; level++) {
-        const triple color = color_at(r, level * (r->count - 1) / (COLORMAP_SIZE - 1.0));
+    for (int level = 0; level < FV_COLORMAP_SIZE; level++) {
+        const triple color = color_at(r, level * (r->count - 1) / (FV_COLORMAP_SIZE - 1.0));
         for (int i = 0; i < 3; i++)
             rgb[level][i] = (uint8_t)lround(255 * clamp(color.at[i], 0, 1));
     }
 }
 
-colormap colormap_for(fv_output output)
+fv_colormap fv_colormap_for(fv_output output)
 {
-    static const char *const words[] = {
-#define COLORMAP(name, ...) #name,
-#include "data/colormaps.inc"
-#undef COLORMAP
-    };
-    colormap map = COLORMAP_COUNT - 1;
-    while (map > 0 && strcmp(words[map], fv_quantity_of(output)->colormap) != 0)
-        map--;
-    return map;
+    return (fv_colormap)fv_choice_index(fv_colormap_names(), fv_quantity_of(output)->colormap);
 }
