@@ -54,7 +54,7 @@ static fv_status settle_backend(fv_settings *settings, fv_error *e)
 static fv_status make_folder_of(const char *path, fv_error *e)
 {
     char folder[FV_PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(fv_path_name(path) - path), path);
+    fv_path_beside(path, "", folder);
     return *folder ? fv_folder_make(folder, e) : FV_OK;
 }
 

@@ -96,11 +96,6 @@ static fv_status expand(cli_args *args, const char *path, size_t settled, fv_err
                                                      : FV_OK;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return fv_natural_compare(*(const char *const *)a, *(const char *const *)b);
-}
-
 fv_status cli_add_files(cli_args *args, const char *word, fv_error *e)
 {
     const size_t first = args->file_count;
@@ -108,6 +103,6 @@ fv_status cli_add_files(cli_args *args, const char *word, fv_error *e)
         FV_TRY(expand(args, word, fv_name_starts(word, LONG_FORM) ? strlen(LONG_FORM) : 0, e));
     if (args->file_count == first)
         return add(args, word, e);
-    qsort(args->files + first, args->file_count - first, sizeof *args->files, by_name);
+    qsort(args->files + first, args->file_count - first, sizeof *args->files, fv_natural_order);
     return FV_OK;
 }

@@ -43,6 +43,11 @@ int fv_name_compare(const char *a, const char *b)
     return lower(*a) - lower(*b);
 }
 
+int fv_natural_order(const void *a, const void *b)
+{
+    return fv_natural_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
 bool fv_name_starts(const char *text, const char *start)
 {
     while (*start && lower(*text) == lower(*start)) {

@@ -81,7 +81,12 @@ size_t fv_path_trimmed(const char *path)
     return length;
 }
 
-const char *fv_path_joint(const char *folder)
+void fv_path_beside(const char *path, const char *name, char out[FV_PATH_MAX])
+{
+    snprintf(out, FV_PATH_MAX, "%.*s%s", (int)(fv_path_name(path) - path), path, name);
+}
+
+static const char *joint_after(const char *folder)
 {
     const size_t length = strlen(folder);
     const bool bare_drive =
@@ -89,6 +94,11 @@ const char *fv_path_joint(const char *folder)
     if (bare_drive || fv_path_is_separator(folder[length - 1]))
         return "";
     return fv_path_is_separator('\\') && strchr(folder, '\\') ? "\\" : "/";
+}
+
+bool fv_path_join(const char *folder, const char *name, char out[FV_PATH_MAX])
+{
+    return snprintf(out, FV_PATH_MAX, "%s%s%s", folder, joint_after(folder), name) < FV_PATH_MAX;
 }
 
 fv_status fv_folder_make(const char *path, fv_error *e)
@@ -239,7 +249,7 @@ const char *fv_draft_path(const fv_draft *d)
 fv_status fv_draft_check_room(const fv_draft *d, size_t bytes, fv_error *e)
 {
     char folder[FV_PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(fv_path_name(d->path) - d->path), d->path);
+    fv_path_beside(d->path, ".", folder);
     if (!fv_system_may_grow(d->handle, bytes))
         errno = EFBIG;
     else if (!fv_system_has_room(folder, bytes))

@@ -33,10 +33,13 @@ const char *fv_path_ending(const char *path); /* of its name, from the last dot 
 bool fv_path_absolute(const char *path, char out[FV_PATH_MAX]); /* of a file that exists */
 
 bool fv_path_is_separator(char c);
-bool fv_path_is_absolute(const char *path);    /* on Windows: it has a drive, a share or a root */
-size_t fv_path_trimmed(const char *path);      /* its length less the separators that end it */
-const char *fv_path_joint(const char *folder); /* what goes between it and a name; may be "" */
-bool fv_path_remove(const char *path);         /* a file, or an empty folder */
+bool fv_path_is_absolute(const char *path); /* on Windows: it has a drive, a share or a root */
+size_t fv_path_trimmed(const char *path);   /* its length less the separators that end it */
+bool fv_path_remove(const char *path);      /* a file, or an empty folder */
+
+/* `name` in the folder of `path`. With "" it is that folder as typed, which may be "". */
+void fv_path_beside(const char *path, const char *name, char out[FV_PATH_MAX]);
+bool fv_path_join(const char *folder, const char *name, char out[FV_PATH_MAX]); /* if it fits */
 
 /* Of a file or a folder; false if it is missing. */
 bool fv_path_stamp(const char *path, int64_t *bytes, int64_t *modified_unix_ns);

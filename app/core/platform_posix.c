@@ -294,8 +294,7 @@ fv_turn *fv_turn_take(const char *path)
     fv_turn *t = malloc(sizeof *t);
     if (!t)
         return NULL;
-    snprintf(t->path, sizeof t->path, "%.*s.fringeview.lock", (int)(fv_path_name(path) - path),
-             path);
+    fv_path_beside(path, ".fringeview.lock", t->path);
     while ((t->descriptor = open_locked(t->path)) >= 0) {
         if (is_named(t->descriptor, t->path))
             return t;

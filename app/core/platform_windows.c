@@ -299,7 +299,7 @@ fv_status fv_folder_visit(const char *path, fv_status (*visit)(void *, const cha
     char name[FV_PATH_MAX];
     wchar_t pattern[FV_PATH_MAX];
     WIN32_FIND_DATAW entry;
-    snprintf(name, sizeof name, "%s%s*", path, fv_path_joint(path));
+    fv_path_join(path, "*", name);
     if (!fv_path_wide(name, pattern))
         return fv_fail_errno(e, path, "list the folder");
     HANDLE search =
@@ -434,7 +434,7 @@ bool fv_system_rename(fv_handle h, const char *from, const char *to)
 fv_turn *fv_turn_take(const char *path)
 {
     char lock[FV_PATH_MAX];
-    snprintf(lock, sizeof lock, "%.*s.fringeview.lock", (int)(fv_path_name(path) - path), path);
+    fv_path_beside(path, ".fringeview.lock", lock);
     for (double until_s = fv_seconds() + SCANNER_S; fv_seconds() < until_s; fv_sleep(0.002)) {
         const fv_handle h =
             open_path(lock, GENERIC_WRITE, 0, OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE);
@@ -1214,7 +1214,7 @@ static void copy_request(fv_dialog *d, const fv_dialog_request *request)
 {
     const char *path = request->path ? request->path : "", *name = fv_path_name(path);
     char folder[FV_PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    fv_path_beside(path, ".", folder);
     if (*path)
         full_path(folder, d->folder);
     d->save = request->save;

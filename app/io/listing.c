@@ -27,7 +27,7 @@ static fv_status list_entry(void *user, const char *name, fv_error *e)
 {
     listing *l = user;
     char path[FV_PATH_MAX];
-    snprintf(path, sizeof path, "%s%s%s", l->folder, fv_path_joint(l->folder), name);
+    fv_path_join(l->folder, name, path);
     if (fv_is_companion(name) || fv_path_kind_of(path) == FV_PATH_FOLDER)
         return FV_OK;
     return fv_paths_add(&l->files, path, e);
@@ -157,11 +157,6 @@ static fv_status mind_holes(fv_paths *list, size_t first, const fv_settings *set
     return FV_OK;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return fv_natural_compare(*(char *const *)a, *(char *const *)b);
-}
-
 static fv_status add_folder(fv_paths *list, const char *folder, const fv_settings *settings,
                             fv_error *e)
 {
@@ -174,7 +169,7 @@ static fv_status add_folder(fv_paths *list, const char *folder, const fv_setting
                          "holds the frames",
                          folder);
     if (status == FV_OK) {
-        qsort(l.files.at, l.files.count, sizeof *l.files.at, by_name);
+        qsort(l.files.at, l.files.count, sizeof *l.files.at, fv_natural_order);
         status = add_frames(list, &l, settings, e);
     }
     fv_paths_clear(&l.files);
@@ -209,6 +204,6 @@ fv_status fv_paths_expand(fv_paths *list, const char *const *named, size_t count
         else if (!has_frames || !fv_is_companion(fv_path_name(named[i])))
             FV_TRY(fv_paths_add(list, named[i], e));
     }
-    qsort(list->at, list->count, sizeof *list->at, by_name);
+    qsort(list->at, list->count, sizeof *list->at, fv_natural_order);
     return FV_OK;
 }

@@ -186,7 +186,7 @@ bool fv_ini_is_foreign(const char *name)
     if (!fv_path_is_separator('\\'))
         return has_drive || strncmp(name, "\\\\", 2) == 0;
     char folder[FV_PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(fv_path_name(name) - name), name);
+    fv_path_beside(name, "", folder);
     return name[0] == '/' && name[1] != '/' && fv_path_kind_of(folder) == FV_PATH_MISSING;
 }
 

@@ -32,8 +32,7 @@ static fv_status ask_to_open(viewer *v, fv_error *e)
     static const fv_dialog_filter filters[] = {{"All files", "*"}, {"Settings", "*.ini"}};
     char folder[FV_PATH_MAX] = "";
     if (v->desk.paths)
-        snprintf(folder, sizeof folder, "%.*s",
-                 (int)(fv_path_name(v->desk.paths[0]) - v->desk.paths[0]), v->desk.paths[0]);
+        fv_path_beside(v->desk.paths[0], "", folder);
     const fv_dialog_request asked = {false, "Open a recording or settings", *folder ? folder : NULL,
                                      filters, FV_COUNT(filters)};
     return fv_dialog_start(&asked, &v->desk.dialog, e);

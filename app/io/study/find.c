@@ -113,18 +113,13 @@ static fv_status look_at_entry(void *user, const char *name, fv_error *e)
 {
     search *s = user;
     char path[FV_PATH_MAX];
-    snprintf(path, sizeof path, "%s%s%s", s->folder, fv_path_joint(s->folder), name);
+    fv_path_join(s->folder, name, path);
     if (fv_is_companion(name) || takes_the_outputs(s, path))
         return FV_OK;
     if (is_recording_within(s, path))
         return fv_paths_add(&s->study->recordings, path, e);
     leave_out(s, path);
     return FV_OK;
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return fv_natural_compare(*(char *const *)a, *(char *const *)b);
 }
 
 /* If no name in it is known for a recording's, those of its main kind are tried. A folder with none
@@ -137,7 +132,7 @@ static fv_status add_within(search *s, const char *folder, const fv_paths *files
     if (fv_folder_visit(folder, look_at_entry, s, e) == FV_ERR_MEMORY)
         return FV_ERR_MEMORY;
     if (found->count > before) {
-        qsort(found->at + before, found->count - before, sizeof *found->at, by_name);
+        qsort(found->at + before, found->count - before, sizeof *found->at, fv_natural_order);
         return FV_OK;
     }
     if (files->count && (is_export(files->at[0]) || serves_settings(s, files->at[0])))

@@ -121,7 +121,7 @@ static void draw_notices(const page *p, bool asked)
 static void draw_folder(const page *p, rect room, const char *path)
 {
     char folder[FV_PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(fv_path_name(path) - path), path);
+    fv_path_beside(path, "", folder);
     const char *shown = folder;
     const int excess = utf8_length(folder) - room.width / canvas_cell(p->canvas).width;
     for (int i = 0; excess > 0 && i <= excess && *shown; i++)

@@ -62,20 +62,14 @@ static char **paths_in(const char *text, size_t bytes)
     return paths;
 }
 
-static bool join(const char *folder, const char *name, char out[FV_PATH_MAX])
-{
-    return snprintf(out, FV_PATH_MAX, "%s%s%s", folder, fv_path_joint(folder), name) < FV_PATH_MAX;
-}
-
 /* A link keeps its name, since the settings that go with it lie beside it. */
 static bool make_absolute(const char *path, char out[FV_PATH_MAX])
 {
     char folder[FV_PATH_MAX], absolute[FV_PATH_MAX];
-    const char *name = fv_path_name(path);
     if (fv_path_kind_of(path) == FV_PATH_FOLDER)
         return fv_path_absolute(path, out);
-    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-    return fv_path_absolute(folder, absolute) && join(absolute, name, out);
+    fv_path_beside(path, ".", folder);
+    return fv_path_absolute(folder, absolute) && fv_path_join(absolute, fv_path_name(path), out);
 }
 
 char **paths_absolute(const char *const *paths, size_t count)
@@ -101,7 +95,7 @@ static void name_file(const char *folder, uint64_t hash, const char *ending, cha
 {
     char name[2 * HASH_DIGITS];
     snprintf(name, sizeof name, "%0*" PRIx64 "%s", HASH_DIGITS, hash, ending);
-    join(folder, name, out);
+    fv_path_join(folder, name, out);
 }
 
 static uint64_t hash_of(char *const *paths)
@@ -126,7 +120,7 @@ static fv_status shelve(void *user, const char *name, fv_error *e)
     char path[FV_PATH_MAX];
     int64_t bytes, time;
     if (strspn(name, "0123456789abcdef") != HASH_DIGITS ||
-        strcmp(name + HASH_DIGITS, s->ending) != 0 || !join(s->folder, name, path) ||
+        strcmp(name + HASH_DIGITS, s->ending) != 0 || !fv_path_join(s->folder, name, path) ||
         !fv_path_stamp(path, &bytes, &time))
         return FV_OK;
     int i = s->count;
@@ -218,7 +212,7 @@ static fv_status add_stamp(void *user, const char *name, fv_error *e)
     static const char *const saved[] = {".ini", ".png", ".csv", ".mp4", ".gif"};
     stamps *s = user;
     char path[FV_PATH_MAX];
-    bool counts = *name != '.' && join(s->folder, name, path);
+    bool counts = *name != '.' && fv_path_join(s->folder, name, path);
     for (size_t i = 0; i < FV_COUNT(saved); i++)
         counts = counts && !fv_name_ends(name, saved[i]);
     s->sum += counts ? stamp_of(path) : 0;

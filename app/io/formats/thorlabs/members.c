@@ -153,7 +153,7 @@ static fv_status list_entry(void *user, const char *name, fv_error *e)
 static fv_status list_folder(fv_members *m, const fv_probe *p, fv_error *e)
 {
     char folder[FV_PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", (int)(fv_path_name(p->path) - p->path), p->path);
+    fv_path_beside(p->path, "", folder);
     FV_TRY(add_member(m, p->path, (fv_member){.bytes = p->size}, e));
     m->at[0].name = "Header.xml"; /* whatever the user has called it */
     return fv_folder_visit(*folder ? folder : ".", list_entry, &(walk){m, p, folder, true}, e);
