@@ -7,8 +7,6 @@
 #include <jansson.h>
 #include <string.h>
 
-const char *const pane_names[PANE_COUNT] = {"bscan", "section", "enface"};
-
 static const char *const control_names[CONTROL_COUNT] = {
     [CONTROL_BACKGROUND] = "background",
     [CONTROL_RESAMPLING] = "resampling",

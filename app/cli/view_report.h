@@ -9,8 +9,6 @@ struct json_t *view_report(const viewer *v); /* NULL if memory ran out */
 
 /* ---- For the report's own files ---- */
 
-extern const char *const pane_names[PANE_COUNT];
-
 struct json_t *span_json(span s);
 struct json_t *rect_json(rect r);
 

@@ -2,7 +2,6 @@
 
 #include "core/platform.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,13 +54,6 @@ void csv_number(csv *c, double value)
         snprintf(digits, sizeof digits, "%.9g", value);
         fv_real_format(strtod(digits, NULL), digits);
     }
-    start_field(c, digits);
-}
-
-void csv_integer(csv *c, int64_t value)
-{
-    char digits[32];
-    snprintf(digits, sizeof digits, "%" PRId64, value);
     start_field(c, digits);
 }
 

@@ -18,7 +18,6 @@ void csv_text(csv *c, const char *text);
 
 /* With a point in any locale, and empty unless it is finite. Nine digits tell all floats apart. */
 void csv_number(csv *c, double value);
-void csv_integer(csv *c, int64_t value);
 
 void csv_end_row(csv *c);
 void csv_heading(csv *c, const char *names); /* a whole row, of plain words with commas between */

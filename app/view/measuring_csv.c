@@ -84,7 +84,6 @@ typedef struct mark_row {
 
 static void add_mark(csv *c, const viewer *v, const mark_row *r)
 {
-    static const char *const views[PANE_COUNT] = {"bscan", "section", "enface"};
     const state *s = &v->state;
     const pane in = r->where.ends[0].pane;
     double ends[2][AXIS_COUNT];
@@ -97,7 +96,7 @@ static void add_mark(csv *c, const viewer *v, const mark_row *r)
     csv_number(c, frame_number(v, v->scan.frame));
     csv_number(c, r->number);
     csv_text(c, r->kind);
-    csv_text(c, views[in]);
+    csv_text(c, pane_names[in]);
     add_numbers(c, ends[0], AXIS_COUNT);
     add_numbers(c, ends[1], AXIS_COUNT);
     const double numbers[] = {

@@ -37,9 +37,7 @@ static void fill_colors(fv_painter *p)
     if (asked)
         memcpy(p->colors[NO_VALUE], map <= FV_COLORMAP_inverted ? blue : grey, 3);
     if (map == FV_COLORMAP_wheel)
-        p->cycle = p->image.output == FV_OUTPUT_AXIS    ? 180
-                   : p->image.output == FV_OUTPUT_PHASE ? 2 * FV_PI
-                                                        : 0;
+        p->cycle = fv_period_of(p->image.output);
 }
 
 /* The coarser axis is stretched, so that no value is lost. */

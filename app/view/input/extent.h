@@ -10,6 +10,7 @@
 typedef enum pane { PANE_BSCAN, PANE_SECTION, PANE_ENFACE, PANE_COUNT } pane;
 enum { ACROSS, DOWN, THROUGH };
 axis pane_axis(pane p, int side);
+extern const char *const pane_names[PANE_COUNT]; /* in reports and tables */
 
 /* Pixels of the images along each axis, and their spacing, which is 0 where it is not known. */
 typedef struct extent {

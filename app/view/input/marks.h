@@ -116,4 +116,11 @@ static inline span measure_span(const measure *m, axis a)
     return (span){smaller(one, other), larger(one, other) + 1};
 }
 
+/* A box's edges, or the middles of the pixels at a ruler's ends. */
+static inline span measure_along(const measure *m, mark_kind kind, axis a)
+{
+    return kind == MARK_BOX ? measure_span(m, a)
+                            : (span){m->ends[0].at[a] + 0.5, m->ends[1].at[a] + 0.5};
+}
+
 #endif

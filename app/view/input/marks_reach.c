@@ -13,9 +13,7 @@ footprint marks_on_screen(const state *s, const layout *l, int number)
     footprint f;
     for (int side = ACROSS; side <= DOWN; side++) {
         const axis a = pane_axis(p, side);
-        const span at = marks_kind(s, number) == MARK_BOX
-                            ? measure_span(&m, a)
-                            : (span){m.ends[0].at[a] + 0.5, m.ends[1].at[a] + 0.5};
+        const span at = measure_along(&m, marks_kind(s, number), a);
         f.along[side] = (span){clamp(layout_to_screen(l, s, p, side, at.from), -FARTHEST, FARTHEST),
                                clamp(layout_to_screen(l, s, p, side, at.to), -FARTHEST, FARTHEST)};
     }

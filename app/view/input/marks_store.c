@@ -76,9 +76,7 @@ static void place(state *s, int number, mark_kind kind, const measure *at)
     *m = (marking){kind, at->ends[0].pane};
     for (int side = ACROSS; side <= DOWN; side++) {
         const axis a = pane_axis(m->pane, side);
-        const span pixels = kind == MARK_BOX
-                                ? measure_span(at, a)
-                                : (span){at->ends[0].at[a] + 0.5, at->ends[1].at[a] + 0.5};
+        const span pixels = measure_along(at, kind, a);
         m->along[side] = (span){on_sample(s, a, pixels.from), on_sample(s, a, pixels.to)};
     }
 }

@@ -9,6 +9,8 @@
 
 #define USUAL_SLAB 20 /* bins below a surface */
 
+const char *const pane_names[PANE_COUNT] = {"bscan", "section", "enface"};
+
 axis pane_axis(pane p, int side)
 {
     static const axis axes[PANE_COUNT][3] = {
