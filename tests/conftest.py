@@ -15,6 +15,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("FRINGEVIEW_BUILD", "build")
+SANITIZED = "FRINGEVIEW_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 LINUX_PROGRAM = BUILD / "fringeview"
 PROGRAM = Path(os.environ.get("FRINGEVIEW_WINDOWS_PROGRAM", LINUX_PROGRAM))
 WINDOWS = PROGRAM != LINUX_PROGRAM

@@ -4,9 +4,9 @@ import os
 import sys
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, SANITIZED
 
-if "FRINGEVIEW_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
+if SANITIZED:
     if "libasan" not in os.environ.get("LD_PRELOAD", ""):
         pytest.skip("a sanitized library needs LD_PRELOAD=libasan.so", allow_module_level=True)
 

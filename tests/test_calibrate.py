@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import optics
 import pytest
-from conftest import BUILD, WINDOWS
+from conftest import SANITIZED, WINDOWS
 from optics import instrument, layers, sharpness, speckle
 from scipy.signal import hilbert
 from viewing import blurred
@@ -19,7 +19,6 @@ AMBIGUOUS = "cannot tell resampling from dispersion"
 
 # The plain build gives the statistics. The sanitizer and Wine look for faults in the code, so they
 # take only these seeds, which by gcov reach every line and branch of app/calibrate that sweeps do.
-SANITIZED = "FRINGEVIEW_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 FEW = SANITIZED or WINDOWS
 INSTRUMENTS = (0, 3, 15) if FEW else range(50)
 RETINAS = (1000, 1001, 1002, 1003, 1021, 1024, 1028, 1057) if FEW else range(1000, 1060)

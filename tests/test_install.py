@@ -6,9 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import BUILD, ROOT
-
-CACHE = (BUILD / "CMakeCache.txt").read_text()
+from conftest import BUILD, ROOT, SANITIZED
 
 
 def run(*command, **more):
@@ -50,7 +48,7 @@ def test_it_loads_without_gl_or_anything_of_nvidias(prefix, library):
     assert run(program, "--version").stdout.startswith("fringeview ")
 
 
-@pytest.mark.skipif("FRINGEVIEW_SANITIZE:BOOL=ON" in CACHE, reason="needs a plain library")
+@pytest.mark.skipif(SANITIZED, reason="needs a plain library")
 @pytest.mark.parametrize("tool", ["pkg-config", "cmake"])
 def test_the_manuals_example_builds_and_runs(prefix, library, tool, fv, export, tmp_path):
     page = (ROOT / "docs" / "library.md").read_text()

@@ -9,11 +9,10 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, SANITIZED
 
 RELEASE = ROOT / "tests" / "data" / "a44c86f"
 INCLUDE = ROOT / "app" / "include"
-SANITIZED = "FRINGEVIEW_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 DUMP = """--drop-private-types --exported-interfaces-only --no-architecture --no-corpus-path
     --no-comp-dir-path --no-show-locs --no-elf-needed --no-parameter-names"""
 
